@@ -1,0 +1,3 @@
+from spreadsearch.cli.app import main
+
+main()

@@ -1,0 +1,1 @@
+"""Code families: shift registers, classical constructions, GNSS signals, and their files."""

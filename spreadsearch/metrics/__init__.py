@@ -1,0 +1,1 @@
+"""Correlation, bounds, figures of merit and the objective."""

@@ -1,0 +1,1 @@
+"""Code period estimation: simulated signals, recordings, estimators and networks."""

@@ -1,0 +1,1 @@
+"""Next-bit prediction and shift-register recovery."""

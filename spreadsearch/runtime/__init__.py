@@ -1,0 +1,1 @@
+"""Job files, actors, scheduling and Tune. The only importer of Ray."""

@@ -1,0 +1,58 @@
+"""Model files and checkpoints: safetensors, with a format version and the settings as JSON in the header."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+import safetensors.torch
+import torch
+from safetensors import SafetensorError
+from torch import Tensor, nn
+
+from spreadsearch.errors import InputError
+from spreadsearch.learning.task import Task
+
+FORMAT_VERSION = 1
+_HEADER_KEY = "spreadsearch"
+TaskType = TypeVar("TaskType", bound=Task[Any])
+
+
+def pack(tensors: Mapping[str, Tensor], header: Mapping[str, Any]) -> bytes:
+    copies = {name: tensor.detach().cpu().contiguous().clone() for name, tensor in tensors.items()}
+    return safetensors.torch.save(copies, {_HEADER_KEY: json.dumps({"format_version": FORMAT_VERSION, **header})})
+
+
+def unpack(content: bytes, origin: str) -> tuple[dict[str, Tensor], dict[str, Any]]:
+    try:
+        tensors = safetensors.torch.load(content)
+        # safetensors gives the metadata of a path only. The header is JSON after its 8-byte size.
+        size = int.from_bytes(content[:8], "little")
+        header = json.loads(json.loads(content[8 : 8 + size])["__metadata__"][_HEADER_KEY])
+        newer = header["format_version"] > FORMAT_VERSION
+    except (SafetensorError, KeyError, TypeError, ValueError) as error:
+        raise InputError(f"{origin} is damaged or is not a spreadsearch model: give a study's .safetensors") from error
+    if newer:
+        raise InputError(f"{origin} was written by a later release: upgrade spreadsearch")
+    return tensors, header
+
+
+def model_bytes(task: Task[Any], weights: Mapping[str, Tensor]) -> bytes:
+    # Defaults are written too, so that a later change of default cannot alter the network.
+    return pack(weights, {"task": task.name, "settings": task.settings.model_dump(mode="json")})
+
+
+def load_model(source: str | Path | bytes, task_class: type[TaskType]) -> tuple[TaskType, nn.Module]:
+    """The task that a model was trained on, and its network, on the CPU with dropout off."""
+    origin = "the model" if isinstance(source, bytes) else str(source)
+    weights, header = unpack(source if isinstance(source, bytes) else Path(source).expanduser().read_bytes(), origin)
+    if header.get("task") != task_class.name:
+        raise InputError(f"{origin} is a model for {header.get('task')!r}: give one from a {task_class.name} study")
+    task = task_class(task_class.Settings.parse(header.get("settings", {}), origin))
+    with torch.random.fork_rng(devices=[]):
+        network = task.network()
+    try:
+        network.load_state_dict(weights)
+    except RuntimeError as error:
+        raise InputError(f"the weights in {origin} do not fit its settings: train the model again") from error
+    return task, network.eval()

@@ -1,0 +1,116 @@
+"""Attaching to a Ray cluster, or starting a private one that reaches nothing beyond this machine."""
+
+import logging
+import os
+import secrets
+import signal
+import site
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+import spreadsearch
+from spreadsearch.errors import InputError
+
+_QUIET: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
+
+
+def inside_job() -> bool:
+    """Whether `ray job submit` started this process."""
+    return "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ
+
+
+def cluster_address(address: str | None) -> str | None:
+    """The cluster to attach to: the one given, else `RAY_ADDRESS`. None stands for a private Ray."""
+    address = address or os.environ.get("RAY_ADDRESS")
+    return None if address in ("", "local") else address
+
+
+@contextmanager
+def connect(address: str | None = None, **resources: Any) -> Iterator[None]:
+    """Be connected to Ray for the length of the block. A connection that the caller already has is used as it is.
+
+    `resources` (`num_cpus`, `num_gpus`) size a private Ray, which otherwise takes the whole machine.
+    """
+    import ray
+
+    if ray.is_initialized():
+        yield
+        return
+    address = cluster_address(address)
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():  # Ray replaces this handler and never puts it back
+            stack.callback(signal.signal, signal.SIGTERM, signal.getsignal(signal.SIGTERM) or signal.SIG_DFL)
+        if address:
+            stack.callback(ray.shutdown)
+            _attach(address)
+        else:
+            home = stack.enter_context(private_settings())
+            stack.callback(ray.shutdown)
+            with mock.patch.dict(os.environ, home):
+                ray.init("local", include_dashboard=False, **resources, **_QUIET)
+        yield
+
+
+@contextmanager
+def private_settings() -> Iterator[dict[str, str]]:
+    """Keep any Ray started in the block on loopback, behind a fresh token, and silent towards the outside.
+
+    Gives the variables that Ray's own processes need besides. They move HOME, so set them only while starting those.
+    """
+    from ray._private import ray_constants
+    from ray._raylet import AuthenticationTokenLoader
+
+    with ExitStack() as stack:
+        # Not TMPDIR: Ray puts sockets here, and their paths may have only about 100 bytes.
+        home = stack.enter_context(tempfile.TemporaryDirectory(prefix="ray-", dir="/tmp", ignore_cleanup_errors=True))
+        Path(home, "ray_bootstrap_config.yaml").write_text("{}")  # without it a head probes cloud metadata addresses
+        settings = {
+            "RAY_USAGE_STATS_ENABLED": "0",
+            "RAY_USAGE_STATS_REPORT_URL": "disabled",  # an opted-out head still posts one report otherwise
+            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on any system, this is what binds Ray to loopback
+            "RAY_GRAFANA_HOST": "DISABLED",
+            "RAY_AUTH_MODE": "token",
+            "RAY_AUTH_TOKEN": secrets.token_hex(32),
+            "RAY_TMPDIR": home,
+        }
+        stack.callback(AuthenticationTokenLoader.instance().reset_cache)
+        stack.enter_context(mock.patch.dict(os.environ, settings))
+        stack.enter_context(mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False))  # read when Ray was imported
+        AuthenticationTokenLoader.instance().reset_cache()
+        yield {**_found_through_home(), "HOME": home}
+
+
+def _found_through_home() -> dict[str, str]:
+    """What workers must still find in the real home: packages, compiled kernels, storage credentials."""
+    usual = {
+        "PYTHONUSERBASE": site.getuserbase(),
+        "XDG_CACHE_HOME": Path.home() / ".cache",
+        "AWS_CONFIG_FILE": Path.home() / ".aws/config",
+        "AWS_SHARED_CREDENTIALS_FILE": Path.home() / ".aws/credentials",
+    }
+    return {name: os.environ.get(name, str(path)) for name, path in usual.items()}
+
+
+def _attach(address: str) -> None:
+    import ray
+    from ray.exceptions import AuthenticationError
+
+    if "://" in address:
+        raise InputError(
+            f"{address} is not a head's own address: give --address HOST:6379, or send the command with ray job submit"
+        )
+    # Workers run the driver's own copy of the package. A job has already shipped its working directory.
+    environment = None if inside_job() else {"py_modules": [str(Path(spreadsearch.__file__).parent)]}
+    try:
+        ray.init(address, runtime_env=environment, **_QUIET)
+    except AuthenticationError as error:
+        raise InputError(
+            f"Ray at {address} wants its token: set RAY_AUTH_TOKEN_PATH to a file that holds it"
+        ) from error
+    except (ConnectionError, ValueError) as error:
+        raise InputError(f"no Ray answers at {address}: give a running head as HOST:PORT, or no address") from error

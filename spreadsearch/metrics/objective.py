@@ -61,6 +61,15 @@ class Objective(Settings):
         ]
         return " ".join(filter(None, words))
 
+    @property
+    def parities(self) -> int:
+        return 2 if self.odd else 1
+
+    @property
+    def exponent(self) -> float:
+        """The power to which sidelobes are raised before they are summed. `peak` sums nothing."""
+        return 2.0 if self.kind == "mean-square" else self.p
+
     def shifts(self, length: int) -> list[float]:
         """Doppler shifts in cycles a chip, from 0 up, at most 1/(4L) apart. Negative ones mirror these."""
         if not self.chip_rate:

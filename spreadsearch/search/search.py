@@ -1,0 +1,144 @@
+"""The loop that spends a budget on a searcher. `design` and the actors of `run` both use it."""
+
+import math
+import sys
+import time
+from dataclasses import dataclass
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from spreadsearch.codes.family import Family
+from spreadsearch.errors import InputError
+from spreadsearch.metrics.figures import measure
+from spreadsearch.metrics.problem import Problem
+from spreadsearch.metrics.score import score
+from spreadsearch.metrics.sidelobes import census
+from spreadsearch.search import snapshot
+from spreadsearch.search.registry import searcher_class
+from spreadsearch.settings import Settings
+
+CURVE_GROWTH = 1.05  # points of a learning curve lie at least this factor apart in steps
+
+
+class Budget(Settings):
+    """Steps, which give the same chips every time, or seconds. A method that ends by itself needs neither."""
+
+    steps: int | None = Field(None, ge=1, le=10**12, strict=True)
+    seconds: float | None = Field(None, gt=0, strict=True)
+
+    @model_validator(mode="after")
+    def _check_one(self) -> Self:
+        if self.steps and self.seconds:
+            raise ValueError("give steps or seconds, not both")
+        return self
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A family, with its score and the figures of `measure`, both recomputed from the chips."""
+
+    family: Family
+    score: float
+    figures: dict[str, float]
+    detail: str
+
+    @classmethod
+    def of(cls, problem: Problem, family: Family, detail: str = "") -> Self:
+        counted = census(family, problem.kept)
+        figures = measure(family, None if len(problem.kept) else counted)
+        return cls(family, score(problem, family, counted), figures, detail)
+
+
+def check_start(problem: Problem, start: Family | None) -> None:
+    if start is not None and start.shape != (problem.size, problem.length):
+        raise InputError(
+            f"start: it has {len(start)} codes of {start.shape[1]} chips, "
+            f"but the search is for {problem.size} of {problem.length}"
+        )
+
+
+class Search:
+    """One run. `seconds` counts building the searcher and its steps, but not loading libraries or compiling."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        method: str,
+        parameters: Settings,
+        budget: Budget,
+        seed: int,
+        device: str = "cpu",
+        threads: int = 1,
+        start: Family | None = None,
+    ) -> None:
+        kind = searcher_class(method)
+        kind.check(problem, parameters)
+        check_start(problem, start)
+        if not (budget.steps or budget.seconds):
+            budget = Budget(steps=kind.own_steps(problem, parameters))
+            if budget.steps is None:
+                raise InputError(f"{method} needs a budget: give steps or seconds")
+        self.problem, self.budget, self.threads = problem, budget, threads
+        self.steps = 0
+        self.history: list[tuple[int, float, float]] = []  # steps, seconds, best score
+        self._step_seconds = 0.0
+        self._use_threads()
+        kind.warm_up(problem)
+        began = time.perf_counter()
+        self.searcher = kind(problem, parameters, seed, device if kind.uses_gpu else "cpu", start)
+        self.seconds = time.perf_counter() - began
+
+    @property
+    def best_score(self) -> float:
+        return self.searcher.best_score
+
+    @property
+    def progress(self) -> float:
+        return 1.0 if self.done else self._share(0)
+
+    @property
+    def done(self) -> bool:
+        # A step is taken if most of it fits in the budget.
+        return self.steps > 0 and (self.searcher.finished or self._share(0.5) >= 1)
+
+    def advance(self, seconds: float = math.inf) -> None:
+        """Take steps, at least one, until this much time has passed or the search is done."""
+        self._use_threads()
+        pause = self.seconds + seconds
+        while not self.done:
+            began = time.perf_counter()
+            self.searcher.step(self._share(0), self._share(1))
+            elapsed = time.perf_counter() - began
+            self._step_seconds += (elapsed - self._step_seconds) / min(self.steps + 1, 4)
+            self.steps += 1
+            self.seconds += elapsed
+            if math.isfinite(self.best_score) and (
+                not self.history or self.done or self.steps >= CURVE_GROWTH * self.history[-1][0]
+            ):
+                self.history.append((self.steps, self.seconds, self.best_score))
+            if self.seconds >= pause:
+                return
+
+    def outcome(self) -> Outcome:
+        return Outcome.of(self.problem, self.searcher.best_family(), self.searcher.detail)
+
+    def snapshot(self) -> bytes:
+        spent = [self.steps, self.seconds, self._step_seconds, self.history]
+        return snapshot.encode({**self.searcher.state(), "search": spent})
+
+    def restore(self, content: bytes) -> None:
+        """Go on from the snapshot of a search that was built with the same arguments."""
+        state = snapshot.decode(content)
+        self.steps, self.seconds, self._step_seconds, history = state.pop("search")
+        self.history = [tuple(point) for point in history]
+        self.searcher.load(state)
+
+    def _share(self, further_steps: float) -> float:
+        if self.budget.seconds:
+            return min(1.0, (self.seconds + further_steps * self._step_seconds) / self.budget.seconds)
+        return min(1.0, (self.steps + further_steps) / (self.budget.steps or 1))
+
+    def _use_threads(self) -> None:
+        if torch := sys.modules.get("torch"):  # methods that do without torch should not pay for its import
+            torch.set_num_threads(self.threads)

@@ -1,0 +1,22 @@
+"""The options of every command that reads families."""
+
+from typing import Annotated
+
+from typer import Option
+
+NAMES = (
+    "m-sequence, gold, kasami, weil, random, gps-l1ca, gps-l5i, gps-l1c-pilot, gps-l1c-data, "
+    "beidou-b1c-pilot, beidou-b1c-data"
+)
+
+Length = Annotated[int | None, Option(help="Chips in a code, for classical families and padded hex.")]
+Size = Annotated[int | None, Option(help="Take the first so many codes.")]
+Seed = Annotated[int | None, Option(help="Seed of the family named random.  [default: 0]")]
+Padding = Annotated[str | None, Option(metavar="end|front", help="Where hex is padded, if the file does not show.")]
+CodesIn = Annotated[str | None, Option(metavar="rows|columns", help="How a table lies, if the file does not show.")]
+Variable = Annotated[str | None, Option(help="Which MATLAB variable or Parquet column, if several hold codes.")]
+Doppler = Annotated[
+    float | None, Option(metavar="HZ", help="Also measure peaks at frequency differences up to ± this.")
+]
+ChipRate = Annotated[float | None, Option(metavar="HZ", help="Chips a second, for Doppler. GNSS names know theirs.")]
+Force = Annotated[bool, Option("--force", help="Replace the output if it exists.")]

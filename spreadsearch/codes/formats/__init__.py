@@ -1,0 +1,1 @@
+"""Family files: one module a format, and the rules that they share."""

@@ -1,0 +1,67 @@
+"""Parquet files: a list of chips in each row, a string of digits in each row, or one chip a cell."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from spreadsearch.codes.family import MAX_CHIPS, Family
+from spreadsearch.codes.formats.arrays import chosen_variable, read_array
+from spreadsearch.codes.formats.digits import Digits, decode, is_binary
+from spreadsearch.codes.formats.listing import GROUP
+from spreadsearch.codes.formats.reading import FORMAT_VERSION, VERSION_KEY, Reading, check_version
+from spreadsearch.codes.formats.table import Row, read_table
+from spreadsearch.errors import InputError
+
+
+def read_parquet(path: Path, reading: Reading) -> Family:
+    table = _table(path)
+    check_version((table.schema.metadata or {}).get(VERSION_KEY.encode(), b"%d" % FORMAT_VERSION).decode())
+    firsts = table.slice(0, 1).to_pylist()[0]
+    whole = [name for name, cell in firsts.items() if isinstance(cell, list | str) and len(cell) > GROUP]
+    whole = [name for name in whole if not isinstance(firsts[name], str) or firsts[name].isalnum()]
+    whole = [name for name, cell in firsts.items() if isinstance(cell, list)] or whole
+    if not whole:
+        rows = zip(*(column.to_pylist() for column in table.columns), strict=True)
+        cells = [Row(f"row {number}", list(map(str, row))) for number, row in enumerate(rows, 1)]
+        return read_table(table.column_names, cells, reading)
+
+    column = table[chosen_variable(whole, whole, reading, "column of codes")]
+    if column.null_count:
+        raise InputError(f"row {column.is_null().to_pylist().index(True) + 1} has no code: fill or drop it")
+    codes = column.to_numpy()
+    if isinstance(codes[0], str):
+        digits = [Digits(f"row {number}", code.removeprefix("0x")) for number, code in enumerate(codes, 1)]
+        return decode(digits, reading, is_binary("".join(codes)))
+    for number, code in enumerate(codes, 1):
+        if len(code) != len(codes[0]):
+            raise InputError(f"row {number}: {len(code)} chips, where row 1 has {len(codes[0])}")
+    return read_array(np.stack(codes))
+
+
+def _table(path: Path) -> Any:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        with path.open("rb") as stream:
+            file = pq.ParquetFile(stream)
+            groups = map(file.metadata.row_group, range(file.num_row_groups))
+            values = sum(group.column(index).num_values for group in groups for index in range(group.num_columns))
+            if not 0 < values <= 2 * MAX_CHIPS:
+                raise InputError(f"it holds {values} values, and a family has from 2 to {MAX_CHIPS} chips")
+            return file.read(use_threads=False)
+    except (pa.ArrowException, OSError) as error:
+        raise InputError("not a whole Parquet file: write it again, or give it its true extension") from error
+
+
+def parquet_bytes(family: Family) -> bytes:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    size, length = family.shape
+    chips = pa.ListArray.from_arrays(np.arange(size + 1, dtype=np.int32) * length, family.ravel())
+    columns = {"prn": np.arange(1, size + 1, dtype=np.int32), "chips": chips}
+    buffer = pa.BufferOutputStream()
+    pq.write_table(pa.table(columns, metadata={VERSION_KEY: str(FORMAT_VERSION)}), buffer)
+    return bytes(buffer.getvalue())

@@ -19,4 +19,5 @@ Doppler = Annotated[
     float | None, Option(metavar="HZ", help="Also measure peaks at frequency differences up to ± this.")
 ]
 ChipRate = Annotated[float | None, Option(metavar="HZ", help="Chips a second, for Doppler. GNSS names know theirs.")]
+Against = Annotated[str | None, Option(metavar="FAMILY", help="Also measure correlation with this other family.")]
 Force = Annotated[bool, Option("--force", help="Replace the output if it exists.")]

@@ -20,7 +20,7 @@ _NUMBERED = re.compile(
     re.IGNORECASE,
 )
 _NAMED = re.compile(r"[^,;:=]*[:=]")
-_FIELD_END = re.compile(r"""[,;\t|]|(?<=[]})])\s*(?=[[{(])""")
+_FIELD_END = re.compile(r"""[,;\t|]|(?<=[\]})])\s*(?=[\[{(])""")
 _TOKEN = re.compile(r"""[^\s,;:=|"'“”‘’()[\]{}\\]+""")
 _HEX = re.compile(r"(?:0x)?([0-9a-f]+)", re.IGNORECASE)
 _NOT_HEX = re.compile(r"[^0-9a-f]", re.IGNORECASE)

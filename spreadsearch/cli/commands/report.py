@@ -1,0 +1,28 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from spreadsearch.cli import family_options as options
+
+
+def command(
+    sources: Annotated[list[str], Argument(metavar="DIR|FAMILY...", help="One results folder or URI, or families.")],
+    out: Annotated[Path, Option(metavar="PAGE.html", help="The page to write.")],
+    length: options.Length = None,
+    size: options.Size = None,
+    doppler: options.Doppler = None,
+    chip_rate: options.ChipRate = None,
+    against: options.Against = None,
+    padding: options.Padding = None,
+    codes_in: options.CodesIn = None,
+    variable: options.Variable = None,
+    seed: options.Seed = None,
+    force: options.Force = False,
+) -> None:
+    """Write one self-contained HTML page for a results folder or for families."""
+    from spreadsearch.report.page import write_report
+
+    reading = {"length": length, "size": size, "padding": padding, "codes_in": codes_in, "variable": variable}
+    write_report(sources, out, force, doppler=doppler, chip_rate=chip_rate, against=against, seed=seed, **reading)
+    print(f"wrote {out}")

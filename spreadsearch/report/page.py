@@ -1,0 +1,73 @@
+"""One self-contained HTML page, with no scripts, for a results folder or for families."""
+
+import os
+from base64 import b64encode
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from spreadsearch.cells import cell_text
+from spreadsearch.codes.catalogue import known_name
+from spreadsearch.codes.loading import Source
+from spreadsearch.errors import InputError
+from spreadsearch.output import check_writable, write_atomically
+from spreadsearch.report.content import Section
+from spreadsearch.store.folder import Folder
+
+
+def write_report(
+    source: Folder | Source | Sequence[Source], out: str | Path, overwrite: bool = False, **options: Any
+) -> None:
+    """Write the page of a results folder or URI, of one family, or of a list of families side by side.
+
+    Families take the options of `evaluate`.
+    """
+    if Path(out).suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{out}: a report is a web page, so end its name in .html")
+    check_writable(out, overwrite=overwrite)
+    sources = list(source) if isinstance(source, list | tuple) else [source]
+    options = {key: value for key, value in options.items() if value is not None}
+    folders = [Folder(each) for each in sources if _is_folder(each)]
+    if not sources or (folders and len(sources) > 1):
+        raise InputError("a report is of one results folder, or of one or more families: give either")
+    if folders and options:
+        raise InputError(f"--{next(iter(options)).replace('_', '-')} is for families, not for a results folder")
+    if folders:
+        title, sections = _results(folders[0])
+    else:
+        from spreadsearch.report.families import family_sections
+
+        title, sections = "Spreading code families", family_sections(sources, **options)
+    write_atomically(out, page(title, sections).encode(errors="replace"))
+
+
+def page(title: str, sections: Sequence[Section]) -> str:
+    environment = Environment(
+        loader=PackageLoader(__package__, ""), autoescape=True, trim_blocks=True, undefined=StrictUndefined
+    )
+    environment.filters.update(cell=cell_text, base64=lambda content: b64encode(content).decode())
+    template = environment.get_template("page.html.jinja")
+    return template.render(title=title, sections=sections, version=version("spreadsearch"))
+
+
+def _is_folder(source: Any) -> bool:
+    if not isinstance(source, str | os.PathLike):
+        return isinstance(source, Folder)
+    text = os.fspath(source)
+    return "://" in text or (not known_name(text) and os.path.isdir(os.path.expanduser(text)))  # noqa: PTH111, PTH112
+
+
+def _results(folder: Folder) -> tuple[str, list[Section]]:
+    if folder.names("trials"):
+        from spreadsearch.report.period import period_sections
+        from spreadsearch.report.study import study_sections
+
+        return f"Study: {Path(folder.path).name}", [*study_sections(folder), *period_sections(folder)]
+    from spreadsearch.report.search import search_sections
+    from spreadsearch.store.leaderboard import leaderboard
+
+    board = leaderboard(folder)
+    return f"Search: {', '.join(board['job'].unique())}", search_sections(folder, board)

@@ -1,0 +1,149 @@
+"""The sections of a search: who won, by how much at each size, and how fast."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from spreadsearch.metrics.bounds import gap
+from spreadsearch.metrics.merit import welch_bound
+from spreadsearch.report.content import Plot, Section, Table
+from spreadsearch.report.plots import CLASSICAL_COLOURS, colours, finish, legend, panels
+from spreadsearch.store.folder import Folder
+
+MOST_ROWS = 2000
+MOST_LENGTHS = 12
+MOST_PROBLEMS = 9
+MOST_SEEDS = 5
+
+_COLUMNS = {
+    "label": "Label",
+    "length": "Length",
+    "size": "Size",
+    "rank": "Rank",
+    "score": "Best score",
+    "median_score": "Median",
+    "seeds": "Seeds",
+    "gap": "Gap",
+    "peak_even_auto": "Even auto",
+    "peak_even_cross": "Even cross",
+    "peak_odd_auto": "Odd auto",
+    "peak_odd_cross": "Odd cross",
+    "seconds": "Seconds",
+    "run_id": "Run",
+}
+
+
+def search_sections(folder: Folder, board: pd.DataFrame) -> list[Section]:
+    """Four sections for each objective, because scores compare only within one."""
+    history = folder.read_table("history").to_pandas() if folder.names("history") else None
+    problem_of = folder.read_table("runs", ["run_id", "problem_id"]).to_pandas()
+    colour_of = colours(sorted(board["label"].unique()))
+    names = board["objective"] + (", keeping " + board["keep"].astype("string")).fillna("")
+    sections = []
+    for name, rows in board.groupby(names):
+        suffix = f" ({name})" if names.nunique() > 1 else ""
+        shown = {label: colour for label, colour in colour_of.items() if label in set(rows["label"])}
+        sections += [
+            Section(f"Leaderboard{suffix}", _leaderboard(str(name), rows)),
+            Section(f"{_measure(rows)} against family size{suffix}", [_by_size(rows, shown)]),
+        ]
+        if history is not None:
+            curves = history.merge(problem_of, on="run_id")
+            sections += [
+                Section(f"Learning curves{suffix}", [_progress(rows, curves, "step", shown)]),
+                Section(f"Quality against time{suffix}", [_progress(rows, curves, "seconds", shown)]),
+            ]
+    return sections or [Section("Leaderboard", ["No run has finished yet."])]
+
+
+def _leaderboard(objective: str, board: pd.DataFrame) -> list[str | Table]:
+    shown = board.head(MOST_ROWS).round({"seconds": 2})
+    wins = board.loc[board["rank"] == 1, "label"].value_counts()
+    summary = (
+        f"The objective is {objective}, and lower is better. First places on {board['problem_id'].nunique()} "
+        f"problems, ties included: {', '.join(f'{label} {count}' for label, count in wins.items())}."
+    )
+    caption = (
+        "The best run of each label. The gap places the mean square between its bound (0) and that of random codes "
+        "(about 1). The four peaks are the greatest sidelobe magnitudes."
+    )
+    if len(shown) < len(board):
+        caption += f" These are the first {len(shown)} of the {len(board)} rows in leaderboard.parquet."
+    rows = shown[list(_COLUMNS)].to_numpy(object).tolist()
+    return [summary, Table(list(_COLUMNS.values()), rows, caption, np.flatnonzero(shown["rank"] == 1).tolist())]
+
+
+def _measure(board: pd.DataFrame) -> str:
+    """The gap stands for the score only where it is the same figure, rescaled."""
+    first = board.iloc[0]
+    plain = first["objective"].replace(" balanced", "").replace(" asz", "") == "mean-square"
+    return "Gap" if plain and not first["kept"] else "Score"
+
+
+def _values(rows: pd.DataFrame, measure: str) -> list[float]:
+    points = zip(rows["score"], rows["size"], rows["length"], strict=True)
+    return [max(gap(*point), 0) if measure == "Gap" else point[0] for point in points]
+
+
+def _scale(panel: Axes, measure: str, values: list[float]) -> None:
+    if measure == "Gap":  # logarithmic, yet with a place for the bound
+        least = min((value for value in values if value > 1e-9), default=1)
+        threshold = 10 ** np.floor(np.log10(least))
+        panel.set_yscale("symlog", linthresh=threshold, linscale=0.4)
+        panel.axhline(0, color="black", linestyle=":", linewidth=1.2)
+        panel.set_ylim(-0.2 * threshold, 1.4 * max([*values, 1]))
+    if panel.get_subplotspec().is_first_col():  # type: ignore[union-attr]
+        panel.set_ylabel(measure)
+
+
+def _spread(items: list[int], most: int) -> list[int]:
+    return [items[index] for index in np.linspace(0, len(items) - 1, min(most, len(items))).round().astype(int)]
+
+
+def _by_size(board: pd.DataFrame, colour_of: dict[str, str]) -> Plot:
+    measure, first = _measure(board), board.iloc[0]
+    every = sorted(board["length"].unique())
+    lengths = _spread(every, MOST_LENGTHS)
+    welch = first["kind"] == "peak" and first["auto_weight"] >= 1 and not first["kept"]
+    figure, axes = panels(len(lengths), 4 if len(lengths) in (4, 7, 8) else 3)
+    for panel, length in zip(axes, lengths, strict=True):
+        rows = board[board["length"] == length].sort_values("size")
+        for label, own in rows.groupby("label"):
+            panel.plot(own["size"], _values(own, measure), "o-", color=colour_of[str(label)], markersize=4)
+        sizes = rows["size"].unique()
+        if welch:
+            panel.plot(sizes, [welch_bound(size, length) for size in sizes], "_:", color="black", linewidth=1.2)
+        panel.set(title=f"{length} chips", xlabel="Codes in the family")
+        panel.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
+        _scale(panel, measure, _values(board, measure))
+    legend(figure, colour_of)
+    caption = "The best run of each label."
+    caption += " The dotted line is the bound, which no family can pass." if welch or measure == "Gap" else ""
+    caption += f" {len(lengths)} of {len(every)} lengths are shown." if len(lengths) < len(every) else ""
+    return finish(figure, caption)
+
+
+def _progress(board: pd.DataFrame, curves: pd.DataFrame, clock: str, colour_of: dict[str, str]) -> Plot:
+    measure, problems = _measure(board), board.drop_duplicates("problem_id")
+    shown = problems.iloc[_spread(list(range(len(problems))), MOST_PROBLEMS)]
+    figure, axes = panels(len(shown), 2 if len(shown) == 4 else 3)
+    for panel, problem in zip(axes, shown.itertuples(), strict=True):
+        best = board[board["problem_id"] == problem.problem_id]
+        levels = best[best["method"].isin(CLASSICAL_COLOURS)]
+        points = curves[(curves["problem_id"] == problem.problem_id) & ~curves["method"].isin(CLASSICAL_COLOURS)]
+        points = points[(points["seed"] < MOST_SEEDS) & (points[clock] > 0)].sort_values(clock)
+        for _, run in points.groupby("run_id"):
+            style = {"color": colour_of.get(run["label"].iloc[0]), "linewidth": 1.2, "markersize": 3, "markevery": [-1]}
+            panel.step(run[clock], _values(run, measure), "o-", where="post", **style)
+        for label, value in zip(levels["label"], _values(levels, measure), strict=True):
+            panel.axhline(value, color=colour_of[label], linestyle="--")
+        panel.set(title=f"{problem.size} × {problem.length}", xlabel="Steps" if clock == "step" else "Seconds")
+        panel.set_xscale("log" if len(points) else "linear")
+        _scale(panel, measure, _values(points, measure) + _values(levels, measure))
+    legend(figure, colour_of)
+    caption = f"The best family so far, one line a run, for up to {MOST_SEEDS} seeds."
+    caption += " Dashed lines are the sampled baselines." if board["method"].isin(CLASSICAL_COLOURS).any() else ""
+    caption += " A step costs more in some methods than in others." if clock == "step" else ""
+    caption += f" {len(shown)} of {len(problems)} problems are shown." if len(shown) < len(problems) else ""
+    return finish(figure, caption)

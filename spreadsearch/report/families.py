@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike, NDArray
@@ -14,7 +15,7 @@ from spreadsearch.metrics.doppler import doppler_peaks
 from spreadsearch.metrics.evaluation import Evaluation, evaluations, rough_seconds
 from spreadsearch.metrics.sidelobes import PARITIES, PARTS
 from spreadsearch.report.content import Plot, Section, Table
-from spreadsearch.report.plots import colours, finish, legend, panels
+from spreadsearch.report.plots import colours, finish, legend, panels, shortened
 
 MAP_CELLS = 256  # along each side
 UNASKED_CYCLES = (5, 1)  # Doppler ranges, in turns of phase a period: the first that is quick enough is drawn
@@ -32,10 +33,13 @@ def family_sections(sources: Sequence[Source], **options: Any) -> list[Section]:
         "The share of sidelobes that reach each level, for auto- and cross-correlation together. "
         "Each line ends at the family's peak, which is marked."
     )
+    scale = Normalize()  # one for all the maps, so that their shades compare
+    levels = [_decibels(np.unique(each.census.pair_peaks), each.family.shape[1]) for each in families.values()]
+    scale.autoscale(np.ma.masked_invalid(np.concatenate(levels)))
     return [
         Section("Figures of merit", [Table(*side_by_side([each.figures for each in families.values()]), caption)]),
         Section("Sidelobe distributions", [finish(distributions(families), spread)]),
-        Section("Peaks of each pair", [_peak_map(name, each) for name, each in families.items()]),
+        Section("Peaks of each pair", [_peak_map(name, each, scale) for name, each in families.items()]),
         Section("Peak against Doppler", _doppler(families)),
     ]
 
@@ -73,19 +77,20 @@ def _decibels(magnitudes: ArrayLike, length: int) -> NDArray[np.float64]:
     return 20 * np.log10(np.where(values > 0, values, np.nan) / length)
 
 
-def _peak_map(name: str, evaluation: Evaluation) -> Plot:
+def _peak_map(name: str, evaluation: Evaluation, scale: Normalize) -> Plot:
     size, length = evaluation.family.shape
     starts = np.arange(0, size, -(-size // MAP_CELLS))
     figure, axes = panels(2, height=3.8)
     for parity, panel, upper in zip(PARITIES, axes, evaluation.census.pair_peaks, strict=True):
         peaks = np.maximum.reduceat(np.maximum.reduceat(np.maximum(upper, upper.T), starts, 0), starts, 1)
         edges = (0.5, size + 0.5, size + 0.5, 0.5)
-        image = panel.imshow(_decibels(peaks, length), cmap="magma_r", extent=edges, interpolation="none")
-        figure.colorbar(image, label="Peak (dB)", format="{x:.1f}")
+        image = panel.imshow(_decibels(peaks, length), "magma_r", scale, extent=edges, interpolation="none")
         panel.set(title=f"{parity.capitalize()} correlation", xlabel="Code", ylabel="Code")
         panel.grid(False)
         for axis in (panel.xaxis, panel.yaxis):
             axis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
+    figure.colorbar(image, ax=axes, label="Peak (dB)", format="{x:.1f}")
+    figure.suptitle(shortened(name))
     caption = f"{name}: the greatest sidelobe of each pair, darker for worse, with autocorrelation on the diagonal."
     return finish(figure, caption + (" A cell shows the worst of several pairs." if len(starts) < size else ""))
 

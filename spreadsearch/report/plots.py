@@ -45,9 +45,14 @@ def colours(labels: Iterable[str]) -> dict[str, str]:
     return {label: CLASSICAL_COLOURS.get(label) or next(palette) for label in dict.fromkeys(labels)}
 
 
+def shortened(label: str) -> str:
+    """The end of a long label, which is where paths differ."""
+    return label if len(label) <= LONGEST_LABEL else "…" + label[1 - LONGEST_LABEL :]
+
+
 def legend(figure: Figure, colour_of: dict[str, str]) -> None:
     """One legend above all the panels."""
-    labels = [label if len(label) <= LONGEST_LABEL else "…" + label[1 - LONGEST_LABEL :] for label in colour_of]
+    labels = list(map(shortened, colour_of))
     handles = [Line2D([], [], color=colour, linewidth=2.5) for colour in colour_of.values()]
     columns = max(1, int(11 * figure.get_figwidth()) // (8 + max(map(len, labels), default=0)))
     figure.legend(handles, labels, loc="outside upper center", ncols=columns, frameon=False)

@@ -7,14 +7,14 @@ from statistics import median_high
 
 from spreadsearch.codes.family import Family
 from spreadsearch.codes.formats.digits import HEADING
-from spreadsearch.codes.formats.reading import Reading
-from spreadsearch.codes.formats.table import Row, is_chip, number_in, read_table
+from spreadsearch.codes.formats.reading import REMARK, Reading
+from spreadsearch.codes.formats.table import Row, is_chip, is_name, number_in, read_table
 from spreadsearch.errors import InputError
 
 SEPARATORS = "\t;,| "
 SAMPLED_LINES, SAMPLED_WIDTH = 50, 2000
 
-_COMMENT = re.compile(r"\s*(#(?![A-Z/0]+[!?]|N/A|[,;\t])|%|//|```|~~~)")  # #N/A is a spreadsheet's broken cell
+_COMMENT = re.compile(rf"\s*{REMARK}")
 
 
 def separator_of(lines: list[str]) -> str | None:
@@ -61,7 +61,7 @@ def _is_heading(cells: list[str], usual_chips: int) -> bool:
     if len(numbers) > 1 and numbers[0] >= 0 and all(a < b for a, b in pairwise(numbers)):
         # An index and one chip also rise, but only as far as 1.
         return numbers[-1] > 1 or not cells[0].strip() or None in values[1:]
-    return None in values and 2 * sum(map(is_chip, cells)) < usual_chips
+    return any(map(is_name, cells)) and 2 * sum(map(is_chip, cells)) < usual_chips
 
 
 def csv_text(family: Family) -> bytes:

@@ -6,14 +6,14 @@ from itertools import groupby
 
 from spreadsearch.codes.family import Family
 from spreadsearch.codes.formats.digits import HEADING, Digits, decode, fits, is_binary
-from spreadsearch.codes.formats.reading import Reading, check_version
+from spreadsearch.codes.formats.reading import REMARK, Reading, check_version
 from spreadsearch.errors import InputError
 
 GROUP = 16  # digits in a byte or a word; a longer field is a whole code
 PAGE_WIDTH = 132
 LABEL_WIDTH = 80
 
-_COMMENT = re.compile(r"(?:^|\s)(?:#(?!\d)|%|//|/\*|```|~~~).*")
+_COMMENT = re.compile(rf"(?:^|\s){REMARK}.*")
 _NUMBERED = re.compile(
     r"[^,;:=]*?(?<![a-z])(?:prn|code|sv|svid|svn|sat|satellite|seq|sequence|no|number|id)[ _.#=-]*\d{1,4}\b"
     r"(?:\s*\([^)]*\))?",
@@ -71,7 +71,7 @@ def _pieces(lines: list[str]) -> list[_Piece]:
     width = next((len(piece.text) for piece in pieces if piece.text), 1)
     for number, title in titles:  # a first code with a stray digit must not pass for a title
         text = "".join(_TOKEN.findall(title))
-        if 4 * len(_NOT_HEX.sub("", text)) >= 3 * max(len(text), width):
+        if 4 * len(_NOT_HEX.sub("", text)) >= 3 * max(len(text), width) or re.match(r"\W*0*1\"?[,;\t]", title):
             raise _stray(number, title)
     return pieces
 

@@ -17,6 +17,8 @@ Axis = Literal["rows", "columns"]
 FORMAT_VERSION = 1
 VERSION_KEY = "spreadsearch_family"  # marks our own files, and holds their format version
 CLEAR_RATIO = 10  # an axis this many times the other holds the chips
+# What opens a remark in text. A # may also be part of a label, a column's name, or a spreadsheet's #N/A.
+REMARK = r"(?:#(?![\d,;\t]|[A-Z/0]+[!?]|N/A)|%|//|/\*|```|~~~)"
 
 
 class Reading(Settings):

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
@@ -27,7 +28,7 @@ class Row:
 @lru_cache(maxsize=4096)
 def number_in(cell: str) -> float | None:
     """The value of a cell: NaN if it marks a missing number, None if it is text or empty."""
-    text = cell.strip().lower().replace("−", "-").replace(",", ".")
+    text = unicodedata.normalize("NFKC", cell).strip().lower().replace("−", "-").replace(",", ".")
     try:
         return float(text)
     except ValueError:
@@ -37,6 +38,13 @@ def number_in(cell: str) -> float | None:
 @lru_cache(maxsize=4096)
 def is_chip(cell: str) -> bool:
     return number_in(cell) in (0, 1, -1) and not re.match(r"\s*0[\dE]\d*\s*$", cell)  # 01 and 0E5 are digit strings
+
+
+def is_name(cell: str) -> bool:
+    """Text that could name a code, unlike a chip that was mistyped or has a word before it."""
+    text = cell.strip().lower()
+    spoiled = not re.search(r"[^\W\d]", text) or (is_chip(text.rpartition(" ")[2]) and not _CODE_WORD.search(text))
+    return number_in(text) is None and not spoiled
 
 
 def read_table(header: list[str], rows: list[Row], reading: Reading) -> Family:
@@ -84,7 +92,7 @@ def _chip_columns(names: list[str], rows: list[Row]) -> tuple[range, list[int]]:
         name, chips = names[column], sum(map(is_chip, cells))
         if _stem(name) == chip_stem:
             return False
-        if not any(cells) or (len(cells) > 2 and 2 * chips < len(cells)):
+        if (not any(cells) and len(cells) > 1) or (len(cells) > 2 and 2 * chips < len(cells)):
             return True
         if name and (chips == 0 or _CHIP_WORD.search(chip_stem or "")):
             return True
@@ -94,7 +102,7 @@ def _chip_columns(names: list[str], rows: list[Row]) -> tuple[range, list[int]]:
             return distinct
         values = [number_in(cell) for cell in cells]
         counting = all(value is not None and value >= 0 and value.is_integer() for value in values)
-        return leading and distinct and chips < len(cells) and (counting or set(values) == {None}) and all(cells)
+        return leading and distinct and chips < len(cells) and (counting or all(map(is_name, cells)))
 
     start, stop = 0, len(names)
     while stop - start > 1 and is_label(start, leading=start == 0):

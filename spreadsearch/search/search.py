@@ -15,6 +15,7 @@ from spreadsearch.metrics.problem import Problem
 from spreadsearch.metrics.score import score
 from spreadsearch.metrics.sidelobes import census
 from spreadsearch.search import snapshot
+from spreadsearch.search.devices import check_fits
 from spreadsearch.search.registry import searcher_class
 from spreadsearch.settings import Settings
 
@@ -79,6 +80,8 @@ class Search:
             budget = Budget(steps=kind.own_steps(problem, parameters))
             if budget.steps is None:
                 raise InputError(f"{method} needs a budget: give steps or seconds")
+        device = device if kind.uses_gpu else "cpu"
+        check_fits(kind.memory_bytes(problem, parameters), device, *kind.memory_advice(problem, parameters))
         self.problem, self.budget, self.threads = problem, budget, threads
         self.steps = 0
         self.history: list[tuple[int, float, float]] = []  # steps, seconds, best score
@@ -86,7 +89,7 @@ class Search:
         self._use_threads()
         kind.warm_up(problem)
         began = time.perf_counter()
-        self.searcher = kind(problem, parameters, seed, device if kind.uses_gpu else "cpu", start)
+        self.searcher = kind(problem, parameters, seed, device, start)
         self.seconds = time.perf_counter() - began
 
     @property

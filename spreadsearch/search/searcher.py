@@ -53,6 +53,11 @@ class Searcher(ABC):
         """Roughly the most memory needed on the device, libraries aside."""
 
     @classmethod
+    def memory_advice(cls, problem: Problem, parameters: Any) -> tuple[str, str]:
+        """For a search that does not fit: what it is, and what would fit."""
+        return f"a search of {problem.size} × {problem.length}", "ask for fewer or shorter codes"
+
+    @classmethod
     @abstractmethod
     def step_seconds(cls, problem: Problem, parameters: Any) -> float:
         """Roughly how long a step takes on one CPU core."""
@@ -69,6 +74,9 @@ class Searcher(ABC):
     def detail(self) -> str:
         """What a reader of the results should know of how the family was made."""
         return ""
+
+    def random_family(self) -> Family:
+        return 1 - 2 * self.random.integers(0, 2, (self.problem.size, self.problem.length), np.int8)
 
     def offer(self, family: Family, score: float) -> None:
         if score < self.best_score:

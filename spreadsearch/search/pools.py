@@ -1,0 +1,99 @@
+"""The classical families that baselines and subsets are drawn from."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spreadsearch.codes.family import Family
+from spreadsearch.codes.gold import gold_family, preferred_pairs
+from spreadsearch.codes.kasami import kasami_family
+from spreadsearch.codes.registers import MAX_DEGREE
+from spreadsearch.codes.weil import is_prime, weil_family
+from spreadsearch.metrics.constraints import compliant
+from spreadsearch.metrics.problem import Problem
+from spreadsearch.search.repair import repaired
+
+POOL_CHIPS = 1 << 23  # a longer family is represented by a random part of it, another at each draw
+
+
+@dataclass(frozen=True)
+class Pool:
+    codes: Family  # at least `size` of them, which all meet the constraints
+    detail: str
+
+
+def member_counts(length: int) -> dict[str, int]:
+    """The constructions at this length, and how many codes each has. Cut and padded ones stand in where none fits."""
+    degree = _gold_degree(length)
+    counts = {"gold": length + 2} if degree and length == 2**degree - 1 else {}
+    if length > 2 and is_prime(length):
+        counts["weil"] = length // 2
+    if not counts and degree and length > 3:
+        counts = {"truncated-gold": 2**degree + 1, "padded-weil": _prime_below(length) // 2}
+    if length >= 15 and length & (length + 1) == 0 and length.bit_length() % 2 == 0:
+        counts["kasami"] = 2 ** (length.bit_length() // 2)
+    return counts
+
+
+def constructions(problem: Problem) -> list[str]:
+    return [name for name, count in member_counts(problem.length).items() if count >= problem.size]
+
+
+def draw_pool(name: str, problem: Problem, random: np.random.Generator, most: int | None = None) -> Pool:
+    """Up to `most` codes of one family, in random order; for Gold codes, of a random one of all preferred pairs.
+
+    Codes that meet the constraints as they stand come first. Only if there are too few are others mended.
+    """
+    members, detail = _construction(name, problem.length, random)
+    order = random.permutation(member_counts(problem.length)[name])
+    most = max(problem.size, min(most or len(order), POOL_CHIPS // problem.length))
+    fitting: list[Family] = []
+    for indices in np.array_split(order, -(-len(order) // max(most, 64))):
+        codes = members(indices)
+        fitting += list(codes[compliant(problem.objective, codes)])
+        if len(fitting) >= most:
+            break
+    if len(fitting) >= problem.size:
+        return Pool(np.array(fitting[:most]), detail)
+    return Pool(
+        repaired(problem.objective, members(order[:most]), random), f"{detail}, chips flipped to meet constraints"
+    )
+
+
+def _construction(
+    name: str, length: int, random: np.random.Generator
+) -> tuple[Callable[[NDArray[np.int64]], Family], str]:
+    if name == "kasami":
+        return lambda indices: kasami_family(length.bit_length(), indices), "small Kasami set"
+    if name == "weil":
+        return lambda indices: weil_family(length, indices), f"Weil codes of {length}"
+    if name == "padded-weil":
+        prime = _prime_below(length)
+        return lambda indices: _padded(weil_family(prime, indices), length, random), f"Weil codes of {prime}, padded"
+    degree = _gold_degree(length)
+    pairs = preferred_pairs(degree)
+    pair = pairs[random.integers(len(pairs))]
+    detail = f"Gold codes of {list(pair[0])} and {list(pair[1])}" + (", truncated" if length < 2**degree - 1 else "")
+    return lambda indices: gold_family(pair, indices)[:, :length], detail
+
+
+def _padded(codes: Family, length: int, random: np.random.Generator) -> Family:
+    """As in GPS L1C: a few chips go in at a place of each code's own, and they even out its balance."""
+    extra = length - codes.shape[1]
+    negatives = (extra + codes.sum(1)) // 2
+    padding = random.permuted(np.where(np.arange(extra) < negatives[:, None], -1, 1).astype(np.int8), axis=1)
+    places = random.integers(codes.shape[1], size=len(codes))
+    return np.array(
+        [np.concatenate([code[:at], pad, code[at:]]) for code, pad, at in zip(codes, padding, places, strict=True)]
+    )
+
+
+def _gold_degree(length: int) -> int:
+    """The least degree with Gold codes at least this long, or 0."""
+    return next((degree for degree in range(max(3, length.bit_length()), MAX_DEGREE + 1) if degree % 4), 0)
+
+
+def _prime_below(length: int) -> int:
+    return next(number for number in range(length - 1, 2, -1) if is_prime(number))

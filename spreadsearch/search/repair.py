@@ -35,7 +35,8 @@ def _repair(codes: Family, costs: NDArray[np.float32], balance_limit: int, lag1_
         for n in range(length):
             balance += code[n]
             lag1 += code[n] * code[n - 1]
-        while distance := max(0, abs(balance) - balance_limit) + max(0, abs(lag1) - lag1_limit):
+        while abs(balance) > balance_limit or abs(lag1) > lag1_limit:
+            distance = max(0, abs(balance) - balance_limit) + max(0, abs(lag1) - lag1_limit)
             chosen, lowest, change = -1, np.inf, 0
             for n in range(length):
                 lag1_change = -2 * code[n] * (code[n - 1] + code[n + 1 - length])

@@ -27,6 +27,10 @@ def inside_job() -> bool:
 def cluster_address(address: str | None) -> str | None:
     """The cluster to attach to: the one given, else `RAY_ADDRESS`. None stands for a private Ray."""
     address = address or os.environ.get("RAY_ADDRESS")
+    if address and "://" in address:
+        raise InputError(
+            f"{address} is not a head's own address: give --address HOST:6379, or send the command with ray job submit"
+        )
     return None if address in ("", "local") else address
 
 
@@ -38,10 +42,10 @@ def connect(address: str | None = None, **resources: Any) -> Iterator[None]:
     """
     import ray
 
+    address = cluster_address(address)
     if ray.is_initialized():
         yield
         return
-    address = cluster_address(address)
     with ExitStack() as stack:
         if threading.current_thread() is threading.main_thread():  # Ray replaces this handler and never puts it back
             stack.callback(signal.signal, signal.SIGTERM, signal.getsignal(signal.SIGTERM) or signal.SIG_DFL)
@@ -58,13 +62,16 @@ def connect(address: str | None = None, **resources: Any) -> Iterator[None]:
 
 @contextmanager
 def private_settings() -> Iterator[dict[str, str]]:
-    """Keep any Ray started in the block on loopback, behind a fresh token, and silent towards the outside.
+    """Keep any Ray started in the block on loopback, behind a token, and silent towards the outside.
 
     Gives the variables that Ray's own processes need besides. They move HOME, so set them only while starting those.
     """
     from ray._private import ray_constants
-    from ray._raylet import AuthenticationTokenLoader
 
+    # Ray caches one token a process and aborts if it goes missing, so this setting outlives the block.
+    if not {"RAY_AUTH_TOKEN", "RAY_AUTH_TOKEN_PATH"} & os.environ.keys():
+        saved = Path.home() / ".ray/auth_token"
+        os.environ["RAY_AUTH_TOKEN"] = saved.read_text().strip() if saved.exists() else secrets.token_hex(32)
     with ExitStack() as stack:
         # Not TMPDIR: Ray puts sockets here, and their paths may have only about 100 bytes.
         home = stack.enter_context(tempfile.TemporaryDirectory(prefix="ray-", dir="/tmp", ignore_cleanup_errors=True))
@@ -74,14 +81,10 @@ def private_settings() -> Iterator[dict[str, str]]:
             "RAY_USAGE_STATS_REPORT_URL": "disabled",  # an opted-out head still posts one report otherwise
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on any system, this is what binds Ray to loopback
             "RAY_GRAFANA_HOST": "DISABLED",
-            "RAY_AUTH_MODE": "token",
-            "RAY_AUTH_TOKEN": secrets.token_hex(32),
             "RAY_TMPDIR": home,
         }
-        stack.callback(AuthenticationTokenLoader.instance().reset_cache)
         stack.enter_context(mock.patch.dict(os.environ, settings))
         stack.enter_context(mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False))  # read when Ray was imported
-        AuthenticationTokenLoader.instance().reset_cache()
         yield {**_found_through_home(), "HOME": home}
 
 
@@ -100,10 +103,6 @@ def _attach(address: str) -> None:
     import ray
     from ray.exceptions import AuthenticationError
 
-    if "://" in address:
-        raise InputError(
-            f"{address} is not a head's own address: give --address HOST:6379, or send the command with ray job submit"
-        )
     # Workers run the driver's own copy of the package. A job has already shipped its working directory.
     environment = None if inside_job() else {"py_modules": [str(Path(spreadsearch.__file__).parent)]}
     try:

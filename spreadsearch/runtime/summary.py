@@ -20,4 +20,4 @@ class Summary:
     skipped: int = 0  # those that were already done
     failures: dict[str, str] = field(default_factory=dict)  # the error of each one that kept failing
     interrupted: bool = False
-    listings: Sequence[Listing] = field(default=(), repr=False)  # a study's leaderboard, or the plan of a dry run
+    listings: Sequence[Listing] = field(default=(), repr=False)  # the leaderboard, or the plan of a dry run

@@ -80,9 +80,9 @@ class Folder:
             f"{directory}/{file.base_name}" for file in files if file.is_file and file.base_name[0] not in "._"
         )
 
-    def read_bytes(self, name: str) -> bytes:
+    def read_bytes(self, name: str, count: int | None = None) -> bytes:
         with self.filesystem.open_input_stream(f"{self.path}/{name}", compression=None) as stream:
-            return bytes(stream.read())
+            return bytes(stream.read(count))
 
     def write_bytes(self, name: str, content: bytes) -> None:
         path = f"{self.path}/{name}"
@@ -137,6 +137,9 @@ class Folder:
             raise InputError(f"{self}/{name} is not a whole Parquet file: restore it, or move it away") from error
         if not version:
             raise InputError(f"{self}/{name} was not written by spreadsearch: move it away")
+        self.check_version(name, version)
+        return table
+
+    def check_version(self, name: str, version: int) -> None:
         if version > FORMAT_VERSION:
             raise InputError(f"{self}/{name} has format {version}, newer than this release reads: upgrade spreadsearch")
-        return table

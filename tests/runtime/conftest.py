@@ -1,6 +1,17 @@
+import json
+import subprocess
+import sys
+
 import pytest
 
 from spreadsearch.runtime.connection import connect
+from spreadsearch.runtime.grid import expand
+from spreadsearch.runtime.identity import generator_seed
+from spreadsearch.runtime.job import read_job
+from spreadsearch.search.registry import METHODS
+from spreadsearch.search.search import Search
+from spreadsearch.store.export import pack_chips
+from spreadsearch.store.folder import Folder
 
 
 @pytest.fixture(autouse=True)
@@ -14,3 +25,73 @@ def private_ray():
     """One private Ray of two CPUs for a whole test file. `run` and `connect` use it instead of starting their own."""
     with connect("local", num_cpus=2, num_gpus=0):
         yield
+
+
+@pytest.fixture(scope="module")
+def s3():
+    """Makes URIs in a bucket of a moto server on loopback."""
+    serve = (
+        "import sys; from moto.server import ThreadedMotoServer\n"
+        "server = ThreadedMotoServer('127.0.0.1', 0, verbose=False); server.start()\n"
+        "print(server.get_host_and_port()[1], flush=True); sys.stdin.read()"
+    )
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+        for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
+            patch.setenv(name, "testing")
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+        with subprocess.Popen([sys.executable, "-c", serve], text=True, **pipes) as server:
+            options = f"endpoint_override=127.0.0.1:{int(server.stdout.readline())}&scheme=http&region=us-east-1"
+            Folder(f"s3://bucket?{options}&allow_bucket_creation=true").filesystem.create_dir("bucket")
+            yield lambda name: f"s3://bucket/{name}?{options}"
+            server.kill()
+
+
+@pytest.fixture
+def write_job(tmp_path):
+    """Writes a job file of small mean-square problems. `top` replaces keys of its top level."""
+
+    def write(methods, **top):
+        keys = {"lengths": [31], "sizes": [3], "baselines": False, "objective": "mean-square", **top}
+        path = tmp_path / "job.toml"
+        path.write_text("".join(f"{key} = {json.dumps(value)}\n" for key, value in keys.items()) + methods)
+        return path
+
+    return write
+
+
+@pytest.fixture
+def every_method():
+    """A method table for each method, with steps for a few tenths of a second."""
+    steps = {"nes": 400, "ga": 400, "anneal": 300, "relax": 60, "subset": 100}
+    return "".join(f"[methods.{method}]\nsteps = {steps.get(method, 50)}\n" for method in METHODS)
+
+
+@pytest.fixture(scope="session")
+def undisturbed():
+    """The chips of each run of a job file, by run id, from a plain loop in this process."""
+
+    def search_all(job):
+        chips = {}
+        for run in expand(read_job(job), job.parent).runs:
+            table = run.cell.table
+            search = Search(run.cell.problem, table.keys.method, table.parameters, table.budget, generator_seed(run.id))
+            search.advance()
+            chips[run.id] = pack_chips(search.outcome().family)
+        return chips
+
+    return search_all
+
+
+@pytest.fixture(scope="session")
+def stored_chips():
+    """The chips in a results folder, by run id. Fails if any table has a run twice, or lacks one that another has."""
+
+    def read(results):
+        runs, chips, history = (Folder(results).read_table(name).to_pandas() for name in ("runs", "chips", "history"))
+        assert runs["run_id"].is_unique
+        assert not history.duplicated(["run_id", "step"]).any()
+        assert sorted(runs["run_id"]) == sorted(chips["run_id"]) == sorted(set(history["run_id"]))
+        return dict(zip(chips["run_id"], chips["chips"], strict=True))
+
+    return read

@@ -1,0 +1,71 @@
+"""`run`: a job file, of a search or a study, into a results folder."""
+
+import tempfile
+from pathlib import Path
+
+from spreadsearch.errors import InputError
+from spreadsearch.runtime.job import read_job
+from spreadsearch.runtime.location import results_folder
+from spreadsearch.runtime.summary import Summary
+from spreadsearch.runtime.watching import Watcher
+from spreadsearch.store.folder import Folder
+
+REPORT_FILE = "report.html"
+
+
+def run(
+    job: str | Path,
+    results: str | Path | None = None,
+    address: str | None = None,
+    *,
+    cpus: int | None = None,
+    dry_run: bool = False,
+    report: bool = True,
+    watcher: Watcher | None = None,
+) -> Summary:
+    """Do whatever of a job file is missing from `results`, a folder or a URI. Calling it again resumes.
+
+    `address` is a Ray head's; without one, `RAY_ADDRESS` or the caller's own connection is used, or else a private Ray
+    is started. A search takes at most `cpus` cores. `dry_run` only lists the work, and `report` writes `report.html`
+    at the end. Runs that keep failing are in the summary's `failures`, and do not stop the others.
+
+    Ctrl-C or SIGTERM saves every run, then raises KeyboardInterrupt.
+    """
+    if cpus is not None and cpus < 1:
+        raise InputError(f"--cpus must be at least 1, not {cpus}")
+    path, watcher = Path(job).expanduser(), watcher or Watcher()
+    tables = read_job(path)
+    if "study" in tables:
+        from spreadsearch.runtime.study import run_study
+
+        if cpus:
+            raise InputError("--cpus is for searches: a study sets its own concurrency in the job file")
+        folder = _announced_folder(str(tables["name"]), results, watcher)
+        summary = run_study(tables, path, folder, address, dry_run)
+    else:
+        from spreadsearch.runtime.grid import expand
+        from spreadsearch.runtime.searching import plan_search, run_search
+
+        grid = expand(tables, path.parent)
+        folder = _announced_folder(grid.job.name, results, watcher)
+        summary = plan_search(grid, folder, cpus) if dry_run else run_search(grid, folder, address, cpus, watcher)
+    if summary.interrupted:
+        raise KeyboardInterrupt
+    if report and not dry_run and summary.finished + summary.skipped:
+        _write_report(folder)
+        watcher.note(f"Report: {folder}/{REPORT_FILE}")
+    return summary
+
+
+def _announced_folder(name: str, results: str | Path | None, watcher: Watcher) -> Folder:
+    folder = results_folder(name, results)
+    watcher.note(f"Results: {folder}")
+    return folder
+
+
+def _write_report(folder: Folder) -> None:
+    from spreadsearch.report.page import write_report
+
+    with tempfile.TemporaryDirectory() as scratch:  # the folder may not be on this machine
+        write_report(folder, Path(scratch, REPORT_FILE))
+        folder.write_bytes(REPORT_FILE, Path(scratch, REPORT_FILE).read_bytes())

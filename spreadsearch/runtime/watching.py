@@ -1,0 +1,32 @@
+"""What a caller can see of a job while it runs."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Running(NamedTuple):
+    name: str
+    progress: float  # the share of its budget that is spent
+    best_score: float
+
+
+@dataclass(frozen=True)
+class Status:
+    total: int  # the job's runs, those done earlier included
+    finished: int
+    failed: int
+    workers: int
+    running: Sequence[Running]
+
+
+class Watcher:
+    """Subclass this to follow a job. As it stands it logs the notes and ignores the rest."""
+
+    def note(self, text: str) -> None:
+        """A line worth keeping: where the results go, a lost worker, a run that failed."""
+        logging.getLogger("spreadsearch").info(text)
+
+    def update(self, status: Status) -> None:
+        """Called a few times a second."""

@@ -1,0 +1,25 @@
+"""Keeping one meaning to a label when a job changes."""
+
+from collections.abc import Mapping
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+
+def relabel(table: pa.Table, objective: str, labels: Mapping[str, str]) -> pa.Table:
+    """Name rows as a job does whose `labels` are by variant id. Gives `table` itself if nothing changes.
+
+    A row of one of the job's variants takes the job's label, so a renamed table is not run again. A row of another
+    variant that bears one of these labels, under the same objective, becomes `label@variant`.
+    """
+    column = table["label"]
+    keys = ["objective", "label", "variant_id"]
+    for group in table.select(keys).group_by(keys).aggregate([]).to_pylist():
+        label, variant = group["label"], group["variant_id"]
+        taken = group["objective"] == objective and label in labels.values()
+        wanted = labels.get(variant, f"{label}@{variant[:6]}" if taken else label)
+        if wanted != label:
+            column = pc.if_else(pc.equal(table["variant_id"], variant), wanted, column)
+    if column.equals(table["label"]):
+        return table
+    return table.set_column(table.schema.get_field_index("label"), "label", column)

@@ -1,0 +1,48 @@
+from spreadsearch.runtime.grid import expand
+from spreadsearch.runtime.job import read_job
+from spreadsearch.runtime.worker import Offer, Worker
+
+INSTANT = 1e-9  # time for one step
+
+
+def runs_of(job):
+    return expand(read_job(job), job.parent).runs
+
+
+def test_every_method_ends_alike_when_it_keeps_changing_workers(write_job, every_method, undisturbed):
+    job = write_job(every_method)
+    expected = undisturbed(job)
+    for run in runs_of(job):
+        snapshot = None
+        for _ in range(3):
+            worker = Worker(1)
+            report = worker.work([Offer(run, snapshot)], INSTANT, 0)
+            snapshot = report.snapshot
+            worker.work([], INSTANT, 0)  # a step that is lost with the worker
+        (columns,) = Worker(1).work([Offer(run, snapshot)], 1e9, 1e9).ended
+        assert columns["chips"] == expected[run.id], run
+        assert columns["resumed_at"] == 3, run
+
+
+def test_runs_that_it_has_no_time_for_are_left_untouched(write_job):
+    offers = [Offer(run) for run in runs_of(write_job("[methods.ga]\nsteps = 1", seeds=3))]
+    report = Worker(1).work(offers, INSTANT, 10)
+    assert (len(report.ended), report.position) == (1, None)
+    assert len(Worker(1).work(offers, 1e9, 10).ended) == 3
+
+
+def test_a_snapshot_is_taken_when_due_or_asked_for(write_job):
+    (run,) = runs_of(write_job("[methods.ga]\nsteps = 10"))
+    worker = Worker(1)
+    assert worker.work([Offer(run)], INSTANT, 1e9).snapshot is None
+    report = worker.work([], 0, 0)
+    assert report.snapshot
+    assert (report.position.steps, report.position.progress) == (1, 0.1)
+
+
+def test_a_damaged_checkpoint_costs_only_its_work(write_job, undisturbed):
+    job = write_job("[methods.ga]\nsteps = 10")
+    (run,) = runs_of(job)
+    snapshot = Worker(1).work([Offer(run)], INSTANT, 0).snapshot
+    (columns,) = Worker(1).work([Offer(run, snapshot[:-9])], 1e9, 1e9).ended
+    assert (columns["resumed_at"], columns["chips"]) == (0, undisturbed(job)[run.id])

@@ -1,0 +1,70 @@
+"""The next-bit network (J. R. Johnson, "Neural Network Algorithm Decoding and Sequence Predictor") and its variants."""
+
+from typing import Literal, Self
+
+import torch
+from pydantic import Field, field_validator, model_validator
+from torch import Tensor, nn
+
+from spreadsearch.codes.registers import Delays, as_delays
+from spreadsearch.learning.recipe import Recipe
+
+MAX_INPUTS = 512
+_MAX_BITS = 10**8  # of all training facts together
+
+
+class NextBitSettings(Recipe):
+    """The defaults of the facts and of the network are the article's."""
+
+    taps: Delays = (3, 31)
+    inputs: int = Field(100, ge=2, le=MAX_INPUTS)
+    noise: float = Field(0.0, ge=0, lt=0.5)
+    facts: int = Field(1000, ge=1)
+    correlated: bool = False
+    validation_facts: int = Field(2000, ge=1, le=200_000)
+    test_facts: int = Field(20_000, ge=1, le=200_000)
+    every_window: bool = False
+
+    width: int = Field(10, ge=1, le=8192)
+    depth: int = Field(2, ge=1, le=16)
+    activation: Literal["sigmoid", "tanh", "relu"] = "sigmoid"
+    differences: int = Field(0, ge=0, le=2)
+    loss: Literal["cross-entropy", "squared"] = "cross-entropy"
+    tolerance: float | None = Field(None, gt=0, lt=0.5)
+
+    _ordered_taps = field_validator("taps")(as_delays)
+
+    @model_validator(mode="after")
+    def _check_sizes(self) -> Self:
+        if self.taps[-1] > self.inputs:
+            raise ValueError(f"{self.inputs} inputs cannot hold the delay {self.taps[-1]}: raise inputs")
+        if self.facts * self.inputs > _MAX_BITS:
+            raise ValueError(f"facts × inputs may be at most {_MAX_BITS:,}: use fewer facts")
+        return self
+
+
+class Differences(nn.Module):
+    """Appends the article's "first and second derivatives". The difference of two bits is their xor: a ±1 product."""
+
+    def __init__(self, orders: int) -> None:
+        super().__init__()
+        self.orders = orders
+
+    def forward(self, chips: Tensor) -> Tensor:
+        parts = [chips.float()]
+        for _ in range(self.orders):
+            parts.append(parts[-1][:, 1:] * parts[-1][:, :-1])
+        return torch.cat(parts, dim=1)
+
+
+_ACTIVATIONS = {"sigmoid": nn.Sigmoid, "tanh": nn.Tanh, "relu": nn.ReLU}
+
+
+def build_network(settings: NextBitSettings) -> nn.Module:
+    """(facts, inputs) of ±1 to (facts,): the logit of the next bit being 1."""
+    size = sum(settings.inputs - order for order in range(settings.differences + 1))
+    layers: list[nn.Module] = [Differences(settings.differences)]
+    for _ in range(settings.depth):
+        layers += [nn.Linear(size, settings.width), _ACTIVATIONS[settings.activation]()]
+        size = settings.width
+    return nn.Sequential(*layers, nn.Linear(size, 1), nn.Flatten(0))

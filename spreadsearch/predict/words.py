@@ -1,0 +1,41 @@
+"""Bits packed 64 to a word, lowest first, for the kernels."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spreadsearch.compiled import kernel
+from spreadsearch.predict.polynomials import Bits
+
+Words = NDArray[np.uint64]
+ZERO, ONE = np.uint64(0), np.uint64(1)  # in Numba, a plain integer would make a word signed
+
+
+def pack(bits: Bits) -> Words:
+    """Pack the last axis, padded with zeros."""
+    count = bits.shape[-1]
+    octets = np.zeros((*bits.shape[:-1], -(-count // 64) * 8), np.uint8)
+    octets[..., : -(-count // 8)] = np.packbits(bits, axis=-1, bitorder="little")
+    return octets.view(np.uint64)
+
+
+@kernel
+def ones(word: np.uint64) -> np.uint64:
+    """The number of set bits. LLVM knows this idiom, and emits the processor's own instruction."""
+    word = word - ((word >> ONE) & np.uint64(0x5555555555555555))
+    word = (word & np.uint64(0x3333333333333333)) + ((word >> np.uint64(2)) & np.uint64(0x3333333333333333))
+    word = (word + (word >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
+    return (word * np.uint64(0x0101010101010101)) >> np.uint64(56)
+
+
+@kernel
+def parity_at(mask: Words, count: int, bits: Words, position: int) -> np.uint64:
+    """The xor of those bits from `position` on that the first `count` words of `mask` pick."""
+    first, shift, total = np.uint64(position // 64), np.uint64(position % 64), ZERO
+    for index in range(count):
+        word = first + np.uint64(index)
+        total ^= mask[index] & (bits[word] >> shift | bits[word + ONE] << ONE << (np.uint64(63) - shift))
+    return ones(total) & ONE
+
+
+def unpack(words: Words) -> Bits:
+    return np.unpackbits(words.view(np.uint8), bitorder="little")

@@ -28,7 +28,7 @@ def write_report(
     if Path(out).suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{out}: a report is a web page, so end its name in .html")
     check_writable(out, overwrite=overwrite)
-    sources = list(source) if isinstance(source, list | tuple) else [source]
+    sources: list[Any] = list(source) if isinstance(source, list | tuple) else [source]
     options = {key: value for key, value in options.items() if value is not None}
     folders = [Folder(each) for each in sources if _is_folder(each)]
     if not sources or (folders and len(sources) > 1):

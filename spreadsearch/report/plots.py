@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import cycle
+from typing import Any
 
 import matplotlib as mpl
 from matplotlib.axes import Axes
@@ -21,7 +22,12 @@ CLASSICAL_COLOURS = {"gold": "#d9a400", "weil": "#8a94a6"}
 PAGE_INCHES = 10.5
 LONGEST_LABEL = 48
 
-_RENDERING = {"svg.fonttype": "none", "svg.hashsalt": "spreadsearch", "text.parse_math": False, "text.usetex": False}
+_RENDERING: Any = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "spreadsearch",
+    "text.parse_math": False,
+    "text.usetex": False,
+}
 
 
 def panels(count: int = 1, columns: int = 3, height: float = 3.0) -> tuple[Figure, list[Axes]]:
@@ -74,7 +80,7 @@ def rendered(figure: Figure, kind: str) -> bytes:
 def _plain_text(figure: Figure) -> Iterator[None]:
     """Without this, a name with two dollar signs would be set as mathematics, or fail to parse."""
     for axis in (axis for panel in figure.axes for axis in (panel.xaxis, panel.yaxis)):
-        if axis.get_scale() in ("log", "symlog") and axis.isDefault_majfmt:  # type: ignore[attr-defined]
+        if axis.get_scale() in ("log", "symlog") and axis.isDefault_majfmt:
             low, high = axis.get_view_interval()
             if axis.get_scale() == "log" and high < 100 * low:
                 axis.set_major_locator(LogLocator(subs=(1, 2, 5)))

@@ -134,8 +134,8 @@ def _progress(board: pd.DataFrame, curves: pd.DataFrame, clock: str, colour_of: 
         points = curves[(curves["problem_id"] == problem.problem_id) & ~curves["method"].isin(CLASSICAL_COLOURS)]
         points = points[(points["seed"] < MOST_SEEDS) & (points[clock] > 0)].sort_values(clock)
         for _, run in points.groupby("run_id"):
-            style = {"color": colour_of.get(run["label"].iloc[0]), "linewidth": 1.2, "markersize": 3, "markevery": [-1]}
-            panel.step(run[clock], _values(run, measure), "o-", where="post", **style)
+            colour = colour_of.get(run["label"].iloc[0])
+            panel.step(run[clock], _values(run, measure), "o-", where="post", color=colour, ms=3, markevery=[-1])
         for label, value in zip(levels["label"], _values(levels, measure), strict=True):
             panel.axhline(value, color=colour_of[label], linestyle="--")
         panel.set(title=f"{problem.size} × {problem.length}", xlabel="Steps" if clock == "step" else "Seconds")

@@ -5,6 +5,7 @@ import math
 import zlib
 from collections.abc import Iterable
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -32,7 +33,7 @@ def read_npy(path: Path, reading: Reading) -> Family:
         raise InputError("a .npy file always has one code a row: save its transpose")
     try:
         array = np.lib.format.open_memmap(path, mode="r")
-    except (ValueError, EOFError) as error:
+    except (ValueError, EOFError, SyntaxError, TypeError, TokenError) as error:
         raise InputError(
             "not a whole NumPy array of numbers (pickles are never read): save it with numpy.save(path, chips)"
         ) from error
@@ -91,5 +92,6 @@ def mat_bytes(family: Family) -> bytes:
 
     buffer = io.BytesIO()
     # Doubles, because MATLAB's int8 sums saturate at 127 and would spoil any correlation.
-    savemat(buffer, {"codes": family.astype(np.float64), VERSION_KEY: FORMAT_VERSION}, do_compression=True)
+    variables: dict[str, Any] = {"codes": family.astype(np.float64), VERSION_KEY: FORMAT_VERSION}
+    savemat(buffer, variables, do_compression=True)  # type: ignore[arg-type]
     return buffer.getvalue()

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from spreadsearch.codes.family import MAX_CHIPS, Family
+from spreadsearch.codes.family import MAX_CHIPS, MAX_LENGTH, Family
 from spreadsearch.codes.formats.arrays import chosen_variable, read_array
 from spreadsearch.codes.formats.digits import Digits, decode, is_binary
 from spreadsearch.codes.formats.listing import GROUP
@@ -13,14 +13,17 @@ from spreadsearch.codes.formats.reading import FORMAT_VERSION, VERSION_KEY, Read
 from spreadsearch.codes.formats.table import Row, read_table
 from spreadsearch.errors import InputError
 
+MAX_BYTES = 9 * MAX_CHIPS  # as 64-bit numbers, with room for labels
+
 
 def read_parquet(path: Path, reading: Reading) -> Family:
     table = _table(path)
-    check_version((table.schema.metadata or {}).get(VERSION_KEY.encode(), b"%d" % FORMAT_VERSION).decode())
+    check_version(
+        (table.schema.metadata or {}).get(VERSION_KEY.encode(), b"%d" % FORMAT_VERSION).decode(errors="replace")
+    )
     firsts = table.slice(0, 1).to_pylist()[0]
-    whole = [name for name, cell in firsts.items() if isinstance(cell, list | str) and len(cell) > GROUP]
-    whole = [name for name in whole if not isinstance(firsts[name], str) or firsts[name].isalnum()]
-    whole = [name for name, cell in firsts.items() if isinstance(cell, list)] or whole
+    strings = [name for name, cell in firsts.items() if isinstance(cell, str) and len(cell) > GROUP and cell.isalnum()]
+    whole = [name for name, cell in firsts.items() if isinstance(cell, list)] or strings
     if not whole:
         rows = zip(*(column.to_pylist() for column in table.columns), strict=True)
         cells = [Row(f"row {number}", list(map(str, row))) for number, row in enumerate(rows, 1)]
@@ -43,16 +46,25 @@ def _table(path: Path) -> Any:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
+    batches, size = [], 0
     try:
         with path.open("rb") as stream:
             file = pq.ParquetFile(stream)
-            groups = map(file.metadata.row_group, range(file.num_row_groups))
-            values = sum(group.column(index).num_values for group in groups for index in range(group.num_columns))
-            if not 0 < values <= 2 * MAX_CHIPS:
-                raise InputError(f"it holds {values} values, and a family has from 2 to {MAX_CHIPS} chips")
-            return file.read(use_threads=False)
-    except (pa.ArrowException, OSError) as error:
+            rows, columns = file.metadata.num_rows, file.metadata.num_columns
+            if not 0 < rows <= MAX_LENGTH or not 0 < rows * columns <= MAX_CHIPS:
+                raise InputError(f"its {rows} rows by {columns} columns cannot be a family: save the codes alone")
+            # The size of a list shows only once it is unpacked.
+            for batch in file.iter_batches(max(64, columns, rows // 128), use_threads=False):
+                batches.append(batch)
+                if (size := size + batch.nbytes) > MAX_BYTES:
+                    raise InputError(f"it holds more than a family of {MAX_CHIPS} chips: save the codes alone")
+        table = pa.Table.from_batches(batches)
+        table.validate(full=True)
+    except InputError:
+        raise
+    except (pa.ArrowException, OSError, ValueError) as error:
         raise InputError("not a whole Parquet file: write it again, or give it its true extension") from error
+    return table
 
 
 def parquet_bytes(family: Family) -> bytes:

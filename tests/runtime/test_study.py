@@ -1,0 +1,140 @@
+import sys
+import tomllib
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from spreadsearch import InputError, run
+from spreadsearch.learning.models import load_model
+from spreadsearch.predict.task import NextBitTask
+from spreadsearch.runtime.study_plan import plan_study
+from spreadsearch.runtime.study_scheduler import Halving
+from spreadsearch.runtime.study_worker import train
+from spreadsearch.store import trials as store
+from spreadsearch.store.folder import Folder
+
+JOB = """
+name = "small"
+[study]
+task = "next-bit"
+grace = 1
+concurrency = 1
+[settings]
+taps = [3, 10]
+inputs = 20
+epochs = 4
+facts = 300
+validation_facts = 300
+test_facts = 300
+every_window = true
+activation = "relu"
+rate = 0.02
+"""
+SAMPLED = (
+    "[variants.sampled]\ntrials = 6\nrate = { low = 1e-4, high = 0.1, log = true }\nwidth = { low = 8, high = 9 }\n"
+)
+GRID = "[variants.grid]\nwidth = [1, 32]\n"
+
+
+def plan(text):
+    return plan_study(tomllib.loads(text))
+
+
+def test_a_larger_study_keeps_the_trials_of_a_smaller_one():
+    small, large = plan(JOB + SAMPLED), plan(JOB + GRID + SAMPLED.replace("= 6", "= 30"))
+    assert small.trials.keys() < large.trials.keys()
+    assert len(large.trials) == 32
+    assert {trial.settings.width for trial in large.trials.values()} == {1, 8, 9, 32}
+    assert {trial.settings.taps for trial in large.trials.values()} == {(3, 10)}
+
+
+@pytest.mark.parametrize(
+    ("variant", "message"),
+    [
+        ("[variants.a]\nwidht = 3", "use width"),
+        ("[variants.a]\nnoise = [0, 0.1]", "different noise"),
+        ("[variants.a]\ntaps = [[3, 10], [4, 9]]", "different taps"),
+        ("[variants.a]\ntaps = [3, 3]", "different positive"),
+        ("[variants.a]\nrate = { low = 0.1, high = 1 }", "trials = N"),
+        ("[variants.a]\ntrials = 2\nrate = { low = 0, high = 1, log = true }", "above 0"),
+        ("[variants.a]\ntrials = 2\nrate = { low = 0.1 }", "either low and high"),
+        ("[variants.a]\nwidth = []", "empty"),
+        (f"[variants.a]\nseed = {list(range(99))}\nwidth = {list(range(1, 99))}", "2000 trials"),
+        ('[variants."../a"]', "names a file"),
+    ],
+)
+def test_mistakes_in_a_job_file_are_named(variant, message):
+    with pytest.raises(InputError, match=message):
+        plan(JOB + variant)
+
+
+@pytest.mark.parametrize("name", ["next-bit", "next-bit-article"])
+def test_the_shipped_jobs_plan(name, tmp_path):
+    listing = run(Path(__file__).parents[2] / f"jobs/{name}.toml", tmp_path / "out", dry_run=True).listings[0]
+    assert len(listing.rows) >= 4
+    assert not (tmp_path / "out").exists()
+
+
+def test_asha_remembers_the_trials_of_an_earlier_call():
+    study = plan(JOB + SAMPLED)
+    records = {trial.id: store.Record(trial.id, trial.label, {}) for trial in study.trials.values()}
+    old, poor, good = list(records.values())[:3]
+    old.curve = [{"epoch": 1, "validation_accuracy": 0.8}]
+    halving = Halving(study, records)
+    poor.curve, good.curve = ([{"epoch": 1, "validation_accuracy": accuracy}] for accuracy in (0.6, 0.9))
+    assert (halving.stops(poor), halving.stops(good)) == (True, False)
+
+
+def test_a_trial_goes_on_from_its_checkpoint(tmp_path):
+    study = plan(JOB + SAMPLED)
+    trial_id = next(iter(study.trials))
+    whole, broken = Folder(tmp_path / "whole"), Folder(tmp_path / "broken")
+    reports = []
+    with pytest.raises(InputError, match="cannot see"):
+        train(trial_id, study, whole, reports.append)
+    for folder in (whole, broken):
+        store.claim(folder, "small", "next-bit")
+    train(trial_id, study, whole, reports.append)
+    with pytest.raises(SystemExit):
+        train(trial_id, study, broken, sys.exit)
+    train(trial_id, study, broken, reports.append)
+    assert [report["finished"] for report in reports] == [False, False, True, False, True]
+    assert broken.read_bytes(store.model_name(trial_id)) == whole.read_bytes(store.model_name(trial_id))
+
+
+@pytest.mark.ray
+@pytest.mark.usefixtures("private_ray")
+def test_a_study_from_job_file_to_report(cli, tmp_path):
+    job, out = tmp_path / "job.toml", tmp_path / "out"
+    job.write_text(JOB + SAMPLED + '[variants.wild]\noptimiser = "sgd"\nrate = 1e30\n')
+    status, _, errors = cli("run", job, "--results", out, "--no-report")
+    first = pd.read_parquet(out / "trials")
+    assert (status, "diverged" in errors) == (1, True)
+    assert set(first["status"]) == {"finished", "stopped", "failed"}
+    assert first[first["status"] == "stopped"]["epochs_run"].isin([1, 3]).all()
+
+    job.write_text(JOB + SAMPLED + GRID)
+    summary = run(job, out)
+    trials, board = pd.read_parquet(out / "trials"), pd.read_parquet(out / "leaderboard.parquet")
+    assert (summary.finished, summary.skipped, summary.failures) == (2, 6, {})
+    assert trials["seconds"][:6].tolist() == first["seconds"][:6].tolist()
+    best = trials.groupby("label")["validation_accuracy"].max()
+    assert board.set_index("label")["validation_accuracy"].to_dict() == best.to_dict()
+    task, network = load_model(out / "best.safetensors", NextBitTask)
+    assert task.assess(network, task.examples("test"))[1] == board["test_accuracy"][0] > 0.95
+    assert set(pd.read_parquet(out / "accuracy.parquet")["predictor"]) == {"network", "algebraic"}
+    assert all(title in (out / "report.html").read_text() for title in ("Training curves", "Next-bit accuracy"))
+    assert not [path for path in out.rglob("*.*") if path.suffix not in (".json", ".parquet", ".safetensors", ".html")]
+
+    job.write_text(JOB.replace("small", "other"))
+    with pytest.raises(InputError, match="holds the next-bit study 'small'"):
+        run(job, out)
+
+
+@pytest.mark.ray
+@pytest.mark.usefixtures("private_ray")
+def test_a_trial_that_no_node_can_hold_is_refused(tmp_path):
+    (tmp_path / "job.toml").write_text(JOB.replace("grace = 1", "gpus = 0.25"))
+    with pytest.raises(InputError, match="no node has"):
+        run(tmp_path / "job.toml", tmp_path / "out")

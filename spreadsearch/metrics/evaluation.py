@@ -22,7 +22,7 @@ from spreadsearch.metrics.objective import Objective
 from spreadsearch.metrics.problem import Problem
 from spreadsearch.metrics.sidelobes import PARITIES, PARTS, Census, census
 
-SIDELOBE_SECONDS = 2.5e-8  # roughly, for one lag of one pair
+SIDELOBE_SECONDS = 1.2e-8  # roughly, for one lag of one pair
 SHIFTED_SIDELOBE_SECONDS = 5e-8
 PATIENCE_SECONDS = 90
 

@@ -11,6 +11,7 @@ from typing import Any
 import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
 from matplotlib.ticker import LogLocator, NullLocator
@@ -35,7 +36,7 @@ def panels(count: int = 1, columns: int = 3, height: float = 3.0) -> tuple[Figur
     columns = min(columns, count)
     rows = math.ceil(count / columns)
     width = PAGE_INCHES if columns > 1 else 0.7 * PAGE_INCHES
-    figure = Figure(figsize=(width, rows * height + 0.4), layout="constrained")
+    figure = Figure(figsize=(width, rows * height + 0.4), layout=ConstrainedLayoutEngine(hspace=0.08))
     axes = [figure.add_subplot(rows, columns, index + 1) for index in range(count)]
     for panel in axes:
         panel.spines[["top", "right"]].set_visible(False)

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
 
 from spreadsearch.metrics.bounds import gap
 from spreadsearch.metrics.merit import welch_bound
@@ -115,7 +114,7 @@ def _by_size(board: pd.DataFrame, colour_of: dict[str, str]) -> Plot:
         if welch:
             panel.plot(sizes, [welch_bound(size, length) for size in sizes], "_:", color="black", linewidth=1.2)
         panel.set(title=f"{length} chips", xlabel="Codes in the family")
-        panel.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
+        panel.set_xticks(_spread(list(sizes), 6))
         _scale(panel, measure, _values(board, measure))
     legend(figure, colour_of)
     caption = "The best run of each label."

@@ -97,6 +97,18 @@ def test_evenly_wrapped_lines_need_the_length(read):
     assert np.array_equal(read(listing("{code}", width=25), length=200), FAMILY)
 
 
+def test_a_length_meant_for_another_family_does_not_join_whole_codes(read):
+    with pytest.raises(InputError, match="5 codes of 200 chips"):
+        read(listing("{code}", BINARY), length=1000)
+
+
+def test_a_lone_label_is_one_code_or_a_title(read):
+    assert np.array_equal(read(listing("PRN {n}\n{code}", HEX[:1], width=16)), FAMILY[:1])
+    with pytest.raises(InputError, match="--length"):
+        read("Up to PRN 5\n" + listing("{code}"))
+    assert np.array_equal(read("Up to PRN 5\n" + listing("{code}"), length=200), FAMILY)
+
+
 @pytest.mark.parametrize("digits", [50, 56])
 def test_the_length_shows_which_side_is_padded(read, digits):
     codes = [int(code[:198], 2) for code in BINARY]

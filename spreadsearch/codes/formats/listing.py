@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from spreadsearch.codes.family import Family
 from spreadsearch.codes.formats.digits import HEADING, Digits, decode, fits, is_binary
@@ -122,26 +122,33 @@ def _stray(number: int, line: str) -> InputError:
 
 
 def _codes(pieces: list[_Piece], length: int | None, binary: bool) -> list[Digits]:
-    """Join wrapped lines, going by labels and commas, else by the length, else by the pattern of line widths."""
+    """Join wrapped lines, going by labels and commas if there are any."""
+    if any(piece.labelled for piece in pieces[1:]) or any(piece.closed for piece in pieces):
+        return _joined(pieces, [True, *(piece.labelled or last.closed for last, piece in pairwise(pieces))])
+    labelled = pieces[0].labelled  # a lone label may only be a title
+    pieces = [piece for piece in pieces if piece.text]
+    count = _lines_per_code(pieces, labelled, length, binary)
+    return _joined(pieces, [index % count == 0 for index in range(len(pieces))])
+
+
+def _lines_per_code(pieces: list[_Piece], labelled: bool, length: int | None, binary: bool) -> int:
     widths = [len(piece.text) for piece in pieces]
-    later = pieces[1:]
-    if any(piece.labelled or piece.closed for piece in later) or pieces[0].closed or (later and not widths[0]):
-        return _joined(pieces, [True, *(b.labelled or a.closed for a, b in zip(pieces, later, strict=False))])
+    heights = [len(list(group)) for _, group in groupby(pieces, lambda piece: piece.paragraph)]
+    uneven = min(widths) < widths[0]
+    page_wide = widths[0] <= PAGE_WIDTH and (widths[0] % 8 == 0 or widths[0] % 10 == 0)
+    in_blocks = len(set(heights)) == 1 and len(heights) > (1 if page_wide else 2)
     if length is not None:
-        counts = (count for count in range(1, min(len(pieces), length) + 1) if len(pieces) % count == 0)
-        lines_per_code = next((count for count in counts if fits(sum(widths[:count]), length, binary)), 1)
-    elif min(widths) < widths[0]:
-        lines_per_code = widths.index(min(widths)) + 1
-        if widths != widths[:lines_per_code] * max(len(widths) // lines_per_code, 2):
-            lines_per_code = 1
-    else:
-        lines_per_code = 1
-        heights = [len(list(group)) for _, group in groupby(pieces, lambda piece: piece.paragraph)]
-        page_wide = widths[0] <= PAGE_WIDTH and (widths[0] % 8 == 0 or widths[0] % 10 == 0)
-        in_blocks = len(set(heights)) == 1 and len(heights) > (1 if page_wide else 2)
-        if heights[0] > 1 and (in_blocks or pieces[0].labelled):
-            raise InputError("a code could be one line or a block of lines: give --length")
-    return _joined(pieces, [index % lines_per_code == 0 for index in range(len(pieces))])
+        # Long, even lines are whole codes, even if four of them happen to make up a length meant for another family.
+        wrapped = uneven or in_blocks or labelled or widths[0] <= PAGE_WIDTH
+        counts = (count for count in range(1, len(pieces) + 1) if wrapped and len(pieces) % count == 0)
+        return next((count for count in counts if fits(sum(widths[:count]), length, binary)), 1)
+    if uneven:
+        # A short line ends a code only if the pattern recurs: otherwise the file may have been cut.
+        count = widths.index(min(widths)) + 1
+        return count if widths == widths[:count] * max(len(widths) // count, 1 if labelled else 2) else 1
+    if heights[0] > 1 and (in_blocks or labelled):
+        raise InputError("a code could be one line or a block of lines: give --length")
+    return 1
 
 
 def _joined(pieces: list[_Piece], starts: list[bool]) -> list[Digits]:

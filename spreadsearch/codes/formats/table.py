@@ -100,8 +100,8 @@ def _chip_columns(names: list[str], rows: list[Row]) -> tuple[range, list[int]]:
         distinct = len(set(cells)) == len(cells)
         if any(names) and (_COUNTER.fullmatch(name) or _CODE_WORD.search(name)):
             return distinct
-        values = [number_in(cell) for cell in cells]
-        counting = all(value is not None and value >= 0 and value.is_integer() for value in values)
+        numbers = [value for value in map(number_in, cells) if value is not None and value >= 0 and value.is_integer()]
+        counting = len(numbers) == len(cells) and numbers == sorted(numbers)
         return leading and distinct and chips < len(cells) and (counting or all(map(is_name, cells)))
 
     start, stop = 0, len(names)

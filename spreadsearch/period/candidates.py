@@ -1,0 +1,53 @@
+"""Choosing among given periods by their Bayes factors."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from spreadsearch.period.blind import BlindSearch
+from spreadsearch.period.conditioning import View, unit_power, views
+from spreadsearch.period.evidence import evidence, explained
+from spreadsearch.period.finding import Finding, Samples, likeliest
+from spreadsearch.period.lags import Floats
+
+_MOST_ORDER = 384  # of a correlation matrix
+_DECISIVE = 50.0  # a lead, in log odds, after which no other view is tried
+
+
+def choose_period(samples: Samples, candidates: Sequence[float]) -> Finding:
+    """The likeliest of `candidates`, which are in samples."""
+    odds = np.full(len(candidates), -math.inf)
+    for view in views(samples):
+        periods = np.array(candidates) / view.step
+        if periods.min() < 2:
+            continue
+        found = _weigh(view, periods)
+        if view.least_share and explained(view, periods[found.argmax()], math.inf)[0] < view.least_share:
+            continue
+        if view.step > 1 and view.white:  # real samples may be a real signal at baseband, rather than one at an IF
+            found = np.logaddexp(found, _weigh(View(unit_power(samples - samples.mean())), np.array(candidates)))
+        odds = np.logaddexp(odds, _without_multiples(view, periods, found))
+        if np.count_nonzero(odds > odds.max() - _DECISIVE) == 1:
+            break
+    return likeliest(candidates, odds if np.isfinite(odds.max()) else np.zeros(len(odds)))
+
+
+def _weigh(view: View, periods: Floats) -> Floats:
+    most = np.where(periods > _MOST_ORDER, _MOST_ORDER, math.inf)
+    return np.array([evidence(view, *each, try_bpsk=True) for each in zip(periods.tolist(), most, strict=True)])
+
+
+def _without_multiples(view: View, periods: Floats, odds: Floats) -> Floats:
+    """A code without data fits any multiple of its period too: pass the odds of a multiple on to the period."""
+    ratios = periods[:, None] / periods
+    divides = np.abs(ratios - np.round(ratios)) < 1e-4 * ratios
+    best = odds.argmax()
+    if divides[best].sum() > 1:
+        fundamental = BlindSearch(view).divisors(periods[best])[0]
+        shortest = np.where(divides[best] & (periods > 0.99 * fundamental), periods, math.inf).argmin()
+        if shortest != best:
+            total = np.logaddexp.reduce(odds[divides[:, shortest]])
+            odds = np.where(divides[:, shortest], -math.inf, odds)
+            odds[shortest] = total
+    return odds

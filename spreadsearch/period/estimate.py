@@ -1,0 +1,84 @@
+"""The code period of a recording."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from numpy.typing import ArrayLike
+
+from spreadsearch.errors import InputError
+from spreadsearch.period.methods import METHODS, MOST_SAMPLES, Estimator, sample_counts
+from spreadsearch.period.recording import read_recording
+
+FEWEST_SAMPLES = 64
+MOST_CANDIDATES = 1000
+
+
+@dataclass(frozen=True)
+class PeriodEstimate:
+    period: float | None  # in samples, an int if whole; None when no period was found
+    seconds: float | None  # the period, if the rate is known
+    confidence: float  # the probability that the likeliest period is right, even if it was too low to name it
+    taps: tuple[int, ...] | None  # from the bank: the delays d in b[n] = xor of b[n − d]
+    method: str
+    samples: int  # how many were examined
+
+
+def estimate_period(
+    recording: str | Path | ArrayLike,
+    *,
+    format: str | None = None,
+    rate: float | None = None,
+    candidates: Iterable[float] | None = None,
+    method: str | Path = "default",
+    skip: int = 0,
+) -> PeriodEstimate:
+    """Find the period of the spreading code in a file, or in an array of real, complex or (I, Q) samples.
+
+    `format` is the sample type of a raw file, such as "ci8"; `rate` is in samples a second. With `candidates`, in
+    samples, the likeliest of them is always named. `method` is "default", "bank", "reprocessing", "cepstrum", or the
+    path of a model from a period study. The first `skip` samples are passed over.
+    """
+    if rate is not None and not 0 < rate < math.inf:
+        raise InputError(f"the rate must be a positive number of samples a second, not {rate}")
+    if skip < 0:
+        raise InputError(f"skip must be 0 or more samples, not {skip}")
+    periods = None if candidates is None else _checked(candidates)
+    name, estimator, counts = _method(str(method), periods)
+    examined = 0
+    for count in counts:
+        samples, own_rate = read_recording(recording, format, skip, count)
+        if len(samples) < (needed := max(FEWEST_SAMPLES, math.ceil(2 * max(periods or [0])))):
+            reason = "two periods of the longest candidate" if needed > FEWEST_SAMPLES else "two periods of the code"
+            raise InputError(
+                f"the record is too short: it has {len(samples)} samples; give {needed} or more ({reason})"
+            )
+        if len(samples) > examined:
+            finding, examined = estimator(samples, periods), len(samples)
+        if finding.period is not None or len(samples) < count:
+            break
+    period, rate = finding.period, rate or own_rate
+    if period is not None and period == int(period):
+        period = int(period)
+    seconds = period / rate if period and rate else None
+    return PeriodEstimate(period, seconds, finding.confidence, finding.taps, name, examined)
+
+
+def _checked(candidates: Iterable[float]) -> list[float]:
+    periods = sorted({float(period) for period in candidates})
+    if not 1 <= len(periods) <= MOST_CANDIDATES or not all(2 <= period <= MOST_SAMPLES / 2 for period in periods):
+        raise InputError(f"give 1 to {MOST_CANDIDATES} candidates, each a period of 2 to {MOST_SAMPLES // 2} samples")
+    return periods
+
+
+def _method(method: str, candidates: Sequence[float] | None) -> tuple[str, Estimator, tuple[int, ...]]:
+    if (name := method.lower()) in METHODS:
+        return name, METHODS[name], sample_counts(name, candidates)
+    if not Path(method).expanduser().is_file():
+        raise InputError(f"unknown method {method!r}: use {', '.join(METHODS)}, or the path of a .safetensors model")
+    from spreadsearch.learning.models import load_model
+    from spreadsearch.period.task import PeriodTask
+
+    task, network = load_model(method, PeriodTask)
+    return method, task.estimator(network), (min(16 * task.settings.samples, MOST_SAMPLES),)

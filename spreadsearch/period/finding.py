@@ -1,0 +1,34 @@
+"""What every estimator answers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Samples = NDArray[Any]  # float32 or complex64, of shape (samples,)
+
+LEAST_CONFIDENCE = 0.7  # to name a period that was not among given candidates
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A period in samples, or None, and the probability that the likeliest period is right."""
+
+    period: float | None
+    confidence: float
+    taps: tuple[int, ...] | None = None
+
+
+def likeliest(candidates: Sequence[float], log_odds: ArrayLike) -> Finding:
+    """The period is known to be one of the candidates."""
+    shares = np.exp(np.asarray(log_odds) - np.logaddexp.reduce(log_odds))
+    return Finding(candidates[shares.argmax()], float(shares.max()))
+
+
+def likeliest_or_none(periods: Sequence[float], log_odds: ArrayLike) -> Finding:
+    """`log_odds` are each period's against there being none."""
+    shares = np.exp(np.asarray(log_odds) - np.logaddexp.reduce(log_odds, initial=0.0))
+    confidence = float(shares.max(initial=0.0))
+    return Finding(periods[shares.argmax()] if confidence >= LEAST_CONFIDENCE else None, confidence)

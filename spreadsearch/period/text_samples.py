@@ -1,0 +1,83 @@
+"""Samples typed as text: one real or complex value a row, or I and Q, with or without a time column and a header."""
+
+import csv
+import re
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spreadsearch.errors import InputError
+
+_AXIS = re.compile(r"|t|n|#|id|no\.?|index|unnamed.*|sample ?(no\.?|number|index)|(time|second).*|t ?[(\[].*")
+_IN_PHASE, _QUADRATURE = (
+    re.compile(r"(i|re|real|in.?phase)(\W.*|_.*)?"),
+    re.compile(r"(q|im|imag\w*|quad\w*)(\W.*|_.*)?"),
+)
+_NUMBER = re.compile(r"\(?[-+]?(\d|[.,]\d|nan\b|inf\b)[-+\d.,eijnaf) ]*", re.IGNORECASE)
+_PROBE = 200  # rows that decide the layout
+_SPELLING = str.maketrans({"−": "-", "\u00a0": " "})
+
+
+def read_text_samples(path: Path, most: int) -> NDArray[Any]:
+    """The first `most` samples, of shape (samples,) or (samples, 2)."""
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        lines = ((number, line.translate(_SPELLING)) for number, line in enumerate(file, 1))
+        filled = ((number, line) for number, line in lines if line.strip(' ,;|"\t\n') and line.lstrip()[0] not in "#%")
+        probe = list(islice(filled, _PROBE))
+        separator = _separator([line for _, line in probe[len(probe) // 2 :]])
+        rows = ((number, _cells(line, separator)) for number, line in chain(probe, filled))
+        header: list[str] = []
+        for first in islice(rows, _PROBE):
+            if all(_NUMBER.fullmatch(cell) for cell in first[1] if cell):
+                break
+            header = [cell.lower() for cell in first[1]]
+        else:
+            raise InputError(f"{path} has no rows of numbers: give one sample a row, in UTF-8, or a binary --format")
+        used = [index for index, cell in enumerate(first[1]) if cell]
+        values = np.array([_numbers(path, *row, used) for row in chain([first], islice(rows, most - 1))])
+    values = values if values.imag.any() else values.real
+    if len(values) == 1:
+        return np.asarray(values[0, :most])
+    return _signal_columns(path, values, [header[index] for index in used] if len(header) > used[-1] else [])
+
+
+def _separator(lines: list[str]) -> str:
+    text = "".join(lines)
+    if found := next((mark for mark in ";\t|" if mark in text), None):
+        return found
+    # One column with decimal commas shows in digits that no pair of integers would have.
+    if all(re.fullmatch(r"\s*-?\d+(,\d+([eE][-+]?\d+)?)?\s*", line) for line in lines) and re.search(r"-0,|,0\d", text):
+        return ";"
+    return "," if "," in text else " "
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    if separator == " ":
+        return re.sub(r"(?<=\d) ([-+]) (?=\S+[ij])", r"\1", line.replace('"', "")).split()
+    cells = (
+        next(csv.reader([line], delimiter=separator, skipinitialspace=True)) if '"' in line else line.split(separator)
+    )
+    return [cell.strip() for cell in cells]
+
+
+def _numbers(path: Path, number: int, cells: list[str], used: list[int]) -> list[complex]:
+    if len(cells) - cells.count("") != len(used) or len(cells) <= used[-1]:
+        raise InputError(f"{path}, line {number}: the rows above have {len(used)} values; is the file truncated?")
+    try:
+        return [complex(re.sub("i$", "j", cells[index].replace(",", ".").replace(" ", ""))) for index in used]
+    except ValueError:
+        raise InputError(f"{path}, line {number}: {' '.join(cells)!r:.60} is not a sample; remove or mend it") from None
+
+
+def _signal_columns(path: Path, values: NDArray[Any], names: list[str]) -> NDArray[Any]:
+    named = [[index for index, name in enumerate(names) if part.fullmatch(name)] for part in (_IN_PHASE, _QUADRATURE)]
+    if len(named[0]) == len(named[1]) == 1:
+        return values[:, named[0] + named[1]]
+    rising = (np.diff(values.real, axis=0) > 0).all(axis=0)
+    signals = [i for i in range(values.shape[1]) if not (rising[i] or (names and _AXIS.fullmatch(names[i])))] or [0]
+    if len(signals) > (1 if np.iscomplexobj(values) else 2):
+        raise InputError(f"{path} has {len(signals)} columns of samples: keep one, or name two of them I and Q")
+    return values[:, signals]

@@ -1,7 +1,7 @@
 """Spectrum reprocessing and the cepstrum, given every advantage that does not change what they are.
 
 The record is whitened, and cut into overlapping segments that suit each period, since data flips the signs within a
-long one. The second spectra are averaged, and judged at the period's multiples against their own spread in noise.
+long one. The second spectra are averaged, and judged at the period against their own spread in noise.
 """
 
 import math
@@ -17,7 +17,7 @@ from spreadsearch.period.finding import Finding, Samples, likeliest, likeliest_o
 from spreadsearch.period.lags import Floats, Profile, normal_score
 
 Classical = Literal["reprocessing", "cepstrum"]
-_PERIODS_A_SEGMENT = 4
+_PERIODS_A_SEGMENT = 2
 _SHORTEST = 8
 
 
@@ -38,8 +38,8 @@ def classical_period(samples: Samples, candidates: Sequence[float] | None, metho
 
 
 def _scores(profile: Profile, periods: Floats) -> Floats:
-    """Roughly log likelihood ratios, and signed, so that even combs below the noise are in order."""
-    score = normal_score(*profile.comb(periods, max(1, int(0.6 * profile.reach / periods.max()))))
+    """Roughly log likelihood ratios, and signed, so that even peaks below the noise are in order."""
+    score = normal_score(*profile.comb(periods, 1))
     return score * np.abs(score) / 2
 
 

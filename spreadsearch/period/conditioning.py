@@ -46,11 +46,11 @@ def views(samples: Samples) -> Iterator[View]:
     # Rounding a tone to integers leaves an error that repeats, so bands that hold no more than that count as empty.
     rounding = 0.125 * (samples.itemsize // 4) * len(samples) if (samples == samples.round()).all() else 0.0
     samples = samples - samples.mean()
-    if not samples.any():
-        return
     real = not np.iscomplexobj(samples)
     spectrum = _spectrum(samples)
     power = power_of(spectrum)
+    if not power.any():
+        return
     plain = View(_levelled(fft.ifft(fft.ifftshift(spectrum)) if real else samples), len(samples) / len(power), True)
     width = min(max(len(power) // 256, 128), 1024, len(power) // 2) | 1
     line_level = math.log(len(power)) + 3  # noise passes it in one record out of 20

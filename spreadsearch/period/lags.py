@@ -17,6 +17,7 @@ from spreadsearch.period.conditioning import PHASES, View
 
 Floats = NDArray[np.float64]
 _TEETH_TRIED = 64
+_BLOCK = 1 << 14  # teeth looked up at once, to stay in the cache
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,9 @@ class Profile:
         return np.vecdot(self.energies.take(places, mode="clip"), shapes) / total - 1, total
 
     def comb(self, periods: Floats, teeth: int) -> tuple[Floats, Floats]:
-        return self.excess(periods[:, None] * np.arange(1, teeth + 1))
+        blocks = np.array_split(periods, 1 + len(periods) * teeth // _BLOCK)
+        excess, shapes = np.hstack([self.excess(block[:, None] * np.arange(1, teeth + 1)) for block in blocks])
+        return excess, shapes
 
     def divisor(self, period: float, step: float = 1.0) -> tuple[float, bool] | None:
         """The period over a prime, if the teeth between its own are nearly as tall; and whether that is certain."""

@@ -22,6 +22,7 @@ _ALIASES = {
     **dict.fromkeys(["tsv", "txt"], "csv"),
     **dict.fromkeys(["sigmf-meta", "sigmf-data"], "sigmf"),
 }
+_MOST_CHECKSUMMED = 1 << 24  # samples
 _DESCRIBED = ("npy", "csv", "sigmf")
 _FORMATS = "c (I/Q) or r (real), then i8, u8, i16, u16, i32, u32, f32 or f64, as in ci8 or rf32; or npy, csv, sigmf"
 
@@ -90,14 +91,20 @@ def _sigmf(path: Path, skip: int, most: int) -> Recording:
             dataset = sigmf.fromfile(path, skip_checksum=True, autoscale=False)
         if dataset.num_channels != 1:
             raise InputError(f"it has {dataset.num_channels} channels, and one is needed")
+        if dataset.data_file is None and dataset.data_buffer is None:
+            raise InputError("its samples are missing")
+        if path.suffix != ".sigmf" and dataset.sample_count <= _MOST_CHECKSUMMED:
+            dataset.calculate_hash()  # raises if the metadata has another: the one sign of a cut between samples
         count = min(most, dataset.sample_count - skip)
-        values = dataset.read_samples(skip, count) if count > 0 or not skip else np.empty(0)
+        values = dataset.read_samples(skip, count) if count > 0 else np.empty(0)
         rate = float(dataset.get_global_field("core:sample_rate") or 0)
     except UserWarning as error:
         raise InputError(f"{path} is truncated: {error}") from error
     except (sigmf.error.SigMFError, tarfile.TarError, ValueError, LookupError, TypeError, AttributeError) as error:
         reason = str(error).partition("\n")[0]
-        raise InputError(f"cannot read {path} as SigMF: {reason}\nCheck its .sigmf-meta and .sigmf-data") from error
+        raise InputError(
+            f"cannot read {path} as SigMF: {reason}\nCheck that its .sigmf-meta and .sigmf-data are whole"
+        ) from error
     return Recording(_samples(str(path), values, 0, most, skip), rate if 0 < rate < np.inf else None)
 
 

@@ -2,6 +2,8 @@
 
 import csv
 import re
+from collections import Counter
+from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -11,7 +13,7 @@ from numpy.typing import NDArray
 
 from spreadsearch.errors import InputError
 
-_AXIS = re.compile(r"|t|n|#|id|no\.?|index|unnamed.*|sample ?(no\.?|number|index)|(time|second).*|t ?[(\[].*")
+_AXIS = re.compile(r"t|n|#|id|no\.?|index|unnamed.*|sample ?(no\.?|number|index)|(time|second).*|t ?[(\[].*")
 _IN_PHASE, _QUADRATURE = (
     re.compile(r"(i|re|real|in.?phase)(\W.*|_.*)?"),
     re.compile(r"(q|im|imag\w*|quad\w*)(\W.*|_.*)?"),
@@ -28,15 +30,14 @@ def read_text_samples(path: Path, most: int) -> NDArray[Any]:
         filled = ((number, line) for number, line in lines if line.strip(' ,;|"\t\n') and line.lstrip()[0] not in "#%")
         probe = list(islice(filled, _PROBE))
         separator = _separator([line for _, line in probe[len(probe) // 2 :]])
+        layouts = Counter(filter(None, (_numeric(_cells(line, separator)) for _, line in probe)))
+        if not layouts:
+            raise InputError(f"{path} has no rows of numbers: give one sample a row, in UTF-8, or a binary --format")
+        used = layouts.most_common(1)[0][0]
         rows = ((number, _cells(line, separator)) for number, line in chain(probe, filled))
         header: list[str] = []
-        for first in islice(rows, _PROBE):
-            if all(_NUMBER.fullmatch(cell) for cell in first[1] if cell):
-                break
+        while _numeric((first := next(rows))[1]) != used:
             header = [cell.lower() for cell in first[1]]
-        else:
-            raise InputError(f"{path} has no rows of numbers: give one sample a row, in UTF-8, or a binary --format")
-        used = [index for index, cell in enumerate(first[1]) if cell]
         values = np.array([_numbers(path, *row, used) for row in chain([first], islice(rows, most - 1))])
     values = values if values.imag.any() else values.real
     if len(values) == 1:
@@ -63,13 +64,18 @@ def _cells(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in cells]
 
 
-def _numbers(path: Path, number: int, cells: list[str], used: list[int]) -> list[complex]:
-    if len(cells) - cells.count("") != len(used) or len(cells) <= used[-1]:
-        raise InputError(f"{path}, line {number}: the rows above have {len(used)} values; is the file truncated?")
-    try:
-        return [complex(re.sub("i$", "j", cells[index].replace(",", ".").replace(" ", ""))) for index in used]
-    except ValueError:
-        raise InputError(f"{path}, line {number}: {' '.join(cells)!r:.60} is not a sample; remove or mend it") from None
+def _numeric(cells: list[str]) -> tuple[int, ...]:
+    return tuple(index for index, cell in enumerate(cells) if _NUMBER.fullmatch(cell))
+
+
+def _numbers(path: Path, number: int, cells: list[str], used: tuple[int, ...]) -> list[complex]:
+    words = [cells[index].replace(",", ".").replace(" ", "").replace("i", "j") for index in _numeric(cells)]
+    # Brackets round a real number may be an accountant's minus sign.
+    if _numeric(cells) == used and not any("(" in word and "j" not in word for word in words):
+        with suppress(ValueError):
+            return [complex(word.replace("jnf", "inf")) for word in words]
+    row = f"{' '.join(cells)!r:.60}"
+    raise InputError(f"{path}, line {number}: {row} is not {len(used)} plain numbers; mend it, or cut a truncated row")
 
 
 def _signal_columns(path: Path, values: NDArray[Any], names: list[str]) -> NDArray[Any]:

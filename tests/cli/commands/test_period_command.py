@@ -1,0 +1,36 @@
+import json
+
+import numpy as np
+import pytest
+
+from spreadsearch.period.simulate import Scenario, simulate
+
+
+@pytest.fixture
+def capture(tmp_path):
+    samples = simulate(Scenario(lengths=(127,), snrs_db=(0,), samples=2000, polynomials="fixed"), 1).samples
+    (20 * samples.view(np.float32)).astype(np.int8).tofile(tmp_path / "capture.bin")
+    return tmp_path / "capture.bin"
+
+
+def test_json_has_a_line_for_each_recording(cli, capture, tmp_path):
+    np.save(tmp_path / "noise.npy", np.random.default_rng(0).standard_normal(2000))
+    status, out, _ = cli("period", capture, tmp_path / "noise.npy", "--format", "ci8", "--rate", "1.27 MHz", "--json")
+    code, noise = map(json.loads, out.splitlines())
+    assert (status, code["period"], code["seconds"], noise["period"]) == (0, 127, pytest.approx(1e-4), None)
+
+
+def test_the_bank_prints_the_polynomial(cli, capture):
+    _, out, _ = cli("period", capture, "--format", "ci8", "--method", "bank", "--candidates", "127, 255")
+    assert "period 127 samples, polynomial 1 + x^1 + x^2 + x^3 + x^4 + x^5 + x^7" in out
+
+
+@pytest.mark.parametrize("option", [("--format", "mp3"), ("--rate", "fast"), ("--candidates", "a,b"), ("--skip", "-1")])
+def test_mistakes_take_one_line(cli, capture, option):
+    status, out, error = cli("period", capture, "--format", "ci8", *option)
+    assert (status, out, error.count("\n")) == (2, "", 1)
+
+
+def test_a_bad_file_does_not_stop_the_rest(cli, capture):
+    status, out, error = cli("period", "missing.ci8", capture, "--format", "ci8")
+    assert (status, "period 127" in out, "missing.ci8" in error) == (2, True, True)

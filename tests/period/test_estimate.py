@@ -1,0 +1,137 @@
+import numpy as np
+import pytest
+from scipy import signal
+
+from spreadsearch import InputError, estimate_period
+from spreadsearch.codes.registers import m_sequence
+from spreadsearch.period.simulate import PAPER_LENGTHS, Scenario, simulate, stream
+
+TIME = np.arange(8192)
+
+
+def record(length, snr_db, **settings):
+    scenario = Scenario(**{"lengths": (length,), "snrs_db": (snr_db,), "codes": "random"} | settings)
+    return simulate(scenario, 1, seed=length).samples[0]
+
+
+def noise(seed=0):
+    return np.random.default_rng(seed).standard_normal(2 * len(TIME)).view(complex)
+
+
+def tone(frequency):
+    return np.exp(2j * np.pi * frequency * TIME)
+
+
+def repeated(length, periods_a_bit):
+    random = np.random.default_rng(length)
+    return random.choice([-1, 1], length)[TIME % length] * random.choice([-1, 1], 999)[TIME // length // periods_a_bit]
+
+
+@pytest.mark.parametrize("length", [16, 100, 777, 2048])
+@pytest.mark.parametrize("snr_db", [-11, 30])
+def test_any_period_is_found_through_a_carrier_offset(length, snr_db):
+    found = estimate_period(record(length, snr_db, carrier_offset=0.4), rate=1e6)
+    assert (found.period, found.seconds) == (length, length / 1e6)
+    assert found.confidence > 0.99
+
+
+@pytest.mark.parametrize(("length", "periods_a_bit"), [(13, 9999), (24, 20), (300, 9999)])
+def test_a_code_with_slow_data_or_none_gives_no_multiple(length, periods_a_bit):
+    samples = repeated(length, periods_a_bit) * tone(0.11) + 0.01 * noise()
+    assert estimate_period(samples).period == length
+    assert estimate_period(samples, candidates=[length, 2 * length, 4 * length, 500]).period == length
+
+
+@pytest.mark.parametrize(("length", "samples_per_chip"), [(127, 1.5), (63, 3.37), (150, 16)])
+def test_periods_are_counted_in_samples_and_a_chip_is_not_one(length, samples_per_chip):
+    found = estimate_period(record(length, 0, samples_per_chip=samples_per_chip, carrier_offset=0.01))
+    assert found.period == pytest.approx(length * samples_per_chip, abs=0.03)
+
+
+@pytest.mark.parametrize("carrier", [0, 0.23])
+def test_real_samples_at_baseband_or_an_if(carrier):
+    samples = (record(127, -6, samples_per_chip=3, random_phase=False) * tone(carrier)).real
+    assert estimate_period(samples).period == 381
+    assert estimate_period(samples, candidates=[200, 381, 500]).period == 381
+
+
+def test_a_code_is_found_under_a_jammer_an_offset_and_coloured_noise():
+    samples = signal.lfilter([1], [1, -0.9], record(255, -8)) + 300 * tone(0.2345) + 1000
+    assert estimate_period(samples).period == 255
+    assert estimate_period(samples, candidates=PAPER_LENGTHS).period == 255
+
+
+NO_CODE = {
+    "noise": noise(),
+    "coloured": signal.lfilter([1], [1, -0.98], noise()),
+    "band-limited": signal.sosfilt(signal.butter(8, 0.2, output="sos"), noise().real),
+    "tone in noise": 10 * tone(0.0371) + noise(),
+    "pure tone": tone(0.01),
+    "rounded tone": np.round(100 * tone(0.0123)),
+    "three tones": tone(0.1) + tone(0.15) + tone(-0.31) + 0.1 * noise(),
+    "clicks": noise() + 500 * np.isin(TIME, [1000, 3000]),
+    "silence": 0 * TIME,
+    "brief": noise()[:64].real,
+}
+
+
+@pytest.mark.parametrize("name", NO_CODE)
+def test_there_is_no_period_without_a_code_unless_candidates_insist(name):
+    assert estimate_period(NO_CODE[name]).period is None
+    assert estimate_period(NO_CODE[name], candidates=[17, 31]).period in (17, 31)
+
+
+@pytest.mark.parametrize(
+    ("method", "snr_db"), [("default", -15), ("bank", -18), ("reprocessing", -6), ("cepstrum", -6)]
+)
+def test_every_method_tells_the_papers_lengths_apart(method, snr_db):
+    for samples, length, _ in stream(Scenario(snrs_db=(snr_db,)), 2):
+        assert estimate_period(samples, candidates=PAPER_LENGTHS, method=method).period == length
+
+
+@pytest.mark.parametrize("method", ["reprocessing", "cepstrum"])
+def test_classical_methods_also_search(method):
+    assert estimate_period(record(300, 0), method=method).period == 300
+    assert estimate_period(noise(), method=method).period is None
+
+
+@pytest.mark.parametrize(("carrier", "noise_level"), [(0, 4), (0.3, 1)])
+def test_the_bank_names_the_polynomial(carrier, noise_level):
+    data = np.random.default_rng(0).choice([-1, 1], 20)[(TIME + 99) // 511]
+    samples = m_sequence((4, 9))[(TIME + 99) % 511] * data * tone(carrier) + noise_level * noise()
+    found = estimate_period(samples[:6000], method="bank")
+    assert (found.period, found.taps) == (511, (4, 9))
+
+
+def test_the_bank_names_no_polynomial_for_another_code():
+    samples = record(127, 20)[:2000]
+    assert estimate_period(samples, method="bank").period is None
+    assert estimate_period(samples, method="bank", candidates=[127, 255]).taps is None
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"candidates": [5000]}, "too short"),
+        ({"skip": 8190}, "too short"),
+        ({"candidates": [0]}, "candidates"),
+        ({"candidates": [100], "method": "bank"}, "m-sequence lengths"),
+        ({"method": "magic"}, "unknown method"),
+        ({"rate": 0}, "rate"),
+    ],
+)
+def test_mistakes_are_named(options, cause):
+    with pytest.raises(InputError, match=cause):
+        estimate_period(noise(), **options)
+
+
+@pytest.mark.parametrize("name", ["gps_l1_4msps_100ms.ci8", "gps_l1_4msps_4ms.cf32"])
+def test_gps_recordings(reference, name):
+    assert estimate_period(reference / "data/captures" / name).period == 4000
+
+
+def test_a_gps_recording_resampled_to_a_real_if(reference):
+    counts = np.fromfile(reference / "data/captures/gps_l1_4msps_100ms.ci8", np.int8, 320_000)
+    samples = signal.resample_poly(counts.astype(float).view(complex), 16, 7)
+    found = estimate_period((samples * np.exp(0.5j * np.pi * np.arange(len(samples)))).real)
+    assert found.period == pytest.approx(4000 * 16 / 7, abs=0.1)

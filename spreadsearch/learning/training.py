@@ -44,7 +44,7 @@ class Training:
         self.device = torch.device(device)
         self.progress = Progress()
         self._train, self._validation = task.examples("train"), task.examples("validation")
-        self._steps_an_epoch = math.ceil(len(self._train.targets) / self.recipe.batch)
+        self._steps_an_epoch: int = math.ceil(len(self._train.targets) / self.recipe.batch)
         self._random = {"cpu": torch.Generator().manual_seed(self.recipe.seed).get_state()}
         if self.device.type == "cuda":
             self._random["cuda"] = torch.Generator(self.device).manual_seed(self.recipe.seed).get_state()

@@ -103,7 +103,7 @@ def _vote(
                 for third in range(second + 1, max(degree + 1, second + 2)):
                     distance = 0
                     for word in range(words):
-                        distance += np.int64(ones(partial[word] ^ rows[third, word]))
+                        distance += int(np.int64(ones(partial[word] ^ rows[third, word])))
                     lead += likelihoods[distance] * (2.0 * (partial[words] ^ rows[third, words]) - 1)
                     nearest[fact] = min(nearest[fact], distance)
         answers[fact] = lead > 0

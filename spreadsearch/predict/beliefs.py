@@ -31,7 +31,7 @@ class Beliefs:
     @property
     def doubt(self) -> NDArray[np.float64]:
         """The probability that each of `bits` is wrong."""
-        return np.minimum(self.odds, 1) / (1 + self.odds)
+        return np.asarray(np.minimum(self.odds, 1) / (1 + self.odds))
 
 
 @kernel

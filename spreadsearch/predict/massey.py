@@ -7,7 +7,7 @@ import numpy as np
 from spreadsearch.codes.registers import Delays
 from spreadsearch.compiled import kernel
 from spreadsearch.predict.polynomials import Bits
-from spreadsearch.predict.words import ONE, Words, pack, parity_at, unpack
+from spreadsearch.predict.words import ONE, ZERO, Words, ones, pack, parity_at, unpack, word_at
 
 
 class Recurrence(NamedTuple):
@@ -32,10 +32,18 @@ def _synthesise(backwards: Words, count: int) -> tuple[Words, int]:
     connection, earlier, spare = np.zeros(size, np.uint64), np.zeros(size + 1, np.uint64), np.zeros(size + 1, np.uint64)
     connection[0] = earlier[1] = ONE
     complexity, earlier_words, gap = 0, 1, 1
-    for n in range(count):
+    n = agreed = 0
+    while n < count:
         words = complexity // 64 + 1
+        # A register that has been right for a while probably stays right, so test a word of bits at once.
+        if agreed >= 16 and n + 64 <= count:
+            if _discrepancies(connection[:words], backwards, count - 64 - n) == ZERO:
+                n, gap = n + 64, gap + 64
+                continue
+            agreed = -64
+        agreed += 1
         if parity_at(connection, words, backwards, count - 1 - n):
-            grows = 2 * complexity <= n
+            grows, agreed = 2 * complexity <= n, 0
             if grows:
                 for word in range(words):
                     spare[word + 1] = connection[word]
@@ -45,5 +53,17 @@ def _synthesise(backwards: Words, count: int) -> tuple[Words, int]:
             if grows:
                 earlier, spare = spare, earlier
                 complexity, earlier_words, gap = n + 1 - complexity, words, 0
-        gap += 1
+        n, gap = n + 1, gap + 1
     return connection, complexity
+
+
+@kernel
+def _discrepancies(connection: Words, backwards: Words, position: int) -> np.uint64:
+    total = ZERO
+    for word in range(len(connection)):
+        terms = connection[word]
+        while terms:
+            start = position + np.int64(ones((terms - ONE) & ~terms))  # moved by the lowest term that is left
+            total ^= word_at(backwards, np.uint64(word + start // 64), np.uint64(start % 64))
+            terms &= terms - ONE
+    return total

@@ -24,6 +24,7 @@ class NextBitSettings(Recipe):
     validation_facts: int = Field(2000, ge=1, le=200_000)
     test_facts: int = Field(20_000, ge=1, le=200_000)
     every_window: bool = False
+    clean_targets: bool = False  # the article does not say whether its noise reaches the bit to be predicted
 
     width: int = Field(10, ge=1, le=8192)
     depth: int = Field(2, ge=1, le=16)
@@ -38,6 +39,8 @@ class NextBitSettings(Recipe):
     def _check_sizes(self) -> Self:
         if self.taps[-1] > self.inputs:
             raise ValueError(f"{self.inputs} inputs cannot hold the delay {self.taps[-1]}: raise inputs")
+        if self.clean_targets and self.every_window:
+            raise ValueError("clean_targets with every_window would give away the clean facts: use one of them")
         if self.facts * self.inputs > _MAX_BITS:
             raise ValueError(f"facts × inputs may be at most {_MAX_BITS:,}: use fewer facts")
         return self

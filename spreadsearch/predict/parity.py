@@ -91,7 +91,7 @@ def _best_pair(rows: Words, summed: Words, samples: int, lowest: int) -> tuple[i
             total = ZERO
             for word in range(len(summed)):
                 total += ones(partial[word] ^ rows[second, word])
-            excess = abs(samples - 2 * np.int64(total))
+            excess = abs(samples - 2 * int(np.int64(total)))
             if excess > best[0]:
                 best = (excess, first, second)
     return best

@@ -17,7 +17,7 @@ _ARTICLE_TEST_FACTS = 500
 
 
 class NextBitTask(Task[NextBitSettings]):
-    """Training sees noisy bits only. Validation and test answers are scored against the true next bit."""
+    """Training sees only noisy bits, unless `clean_targets`. Validation and test score against the true next bit."""
 
     name = "next-bit"
     Settings = NextBitSettings
@@ -46,7 +46,7 @@ class NextBitTask(Task[NextBitSettings]):
             # Each bit of a fact's later two thirds becomes a target. Zeros stand for the bits before the fact.
             padded = np.pad(chips, ((0, 0), (2 * self.settings.inputs // 3, 0)))
             chips = sliding_window_view(padded, chips.shape[1], axis=1).reshape(-1, chips.shape[1])
-        targets = chips[:, -1] < 0 if split == "train" else facts.true[:, -1]
+        targets = chips[:, -1] < 0 if split == "train" and not self.settings.clean_targets else facts.true[:, -1]
         return Examples(torch.tensor(chips[:, :-1]), torch.tensor(targets, dtype=torch.float32))
 
     def network(self) -> nn.Module:

@@ -43,7 +43,7 @@ def triple_correlation(bits: Bits) -> Guesses:
             fft.rfft(products[start : start + step], size).conj() * block
             for start, block in zip(starts, spectra, strict=True)
         )
-        scores = np.abs(fft.irfft(spectrum, size)[span::-1][lag + 1 :]) / spread[lag + 1 :]
+        scores = np.abs(fft.irfft(np.asarray(spectrum), size)[span::-1][lag + 1 :]) / spread[lag + 1 :]
         yield None
         for far in np.flatnonzero(scores > max(threshold, scores.max() - 4))[:2].tolist():
             multiple = polynomial_of((lag, lag + 1 + far))

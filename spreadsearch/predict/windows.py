@@ -43,7 +43,7 @@ def _from_block(bits: Bits, start: int, size: int) -> Register | None:
 
 def sliding(bits: Bits) -> Guesses:
     """Any register of degree up to 64, from the windows that start at every bit."""
-    tries: Counter[int] = Counter()
+    tries: Counter[Delays] = Counter()
     stride = 1
     while stride == 1 or len(bits) // stride >= 64:
         rows = len(bits) // stride
@@ -52,8 +52,8 @@ def sliding(bits: Bits) -> Guesses:
         while begin < len(lanes):
             start, found, end = _scan(lanes, begin, min(begin + _SLICE, len(lanes)), len(bits) <= _SHORT)
             begin, taps = start + 1, taps_of(2 * int(found) + 1)
-            tries[found] += 1
-            if taps and tries[found] <= _MAX_TRIES:
+            tries[taps] += 1
+            if taps and tries[taps] <= _MAX_TRIES:
                 lane, row = divmod(end - taps[-1], rows)
                 state = _state_from_samples(taps, lanes[end - taps[-1] : end], stride)
                 yield register_through(taps, state, lane + row * stride)
@@ -93,7 +93,7 @@ def _scan(bits: Bits, begin: int, stop: int, short: bool) -> tuple[int, np.uint6
                 taps ^ (earlier & (ZERO - wrong)),
                 (earlier ^ ((earlier ^ taps) & (ZERO - grows))) << ONE | grows,
             )
-            complexity += np.int64(grows) * (n + 1 - 2 * complexity)
+            complexity += int(np.int64(grows)) * (n + 1 - 2 * complexity)
             if complexity > 64:
                 break
             if (
@@ -112,7 +112,7 @@ def _predicts(bits: Bits, taps: np.uint64, history: np.uint64, short: bool) -> b
     for bit in bits:
         output = ones(taps & history) & ONE
         history = history << ONE | output
-        odds += 0.585 - 1.585 * (output ^ np.uint64(bit))
+        odds += 0.585 - 1.585 * float(output ^ np.uint64(bit))
         if odds < -4 or odds > 24:
             return odds > 0
     return short and odds > 2

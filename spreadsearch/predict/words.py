@@ -28,12 +28,17 @@ def ones(word: np.uint64) -> np.uint64:
 
 
 @kernel
+def word_at(bits: Words, word: np.uint64, shift: np.uint64) -> np.uint64:
+    """The 64 bits from bit `shift` of `word` on. Two shifts, because a single one by 64 is undefined."""
+    return np.uint64(bits[word] >> shift | bits[word + ONE] << ONE << (np.uint64(63) - shift))
+
+
+@kernel
 def parity_at(mask: Words, count: int, bits: Words, position: int) -> np.uint64:
     """The xor of those bits from `position` on that the first `count` words of `mask` pick."""
-    first, shift, total = np.uint64(position // 64), np.uint64(position % 64), ZERO
+    total = ZERO
     for index in range(count):
-        word = first + np.uint64(index)
-        total ^= mask[index] & (bits[word] >> shift | bits[word + ONE] << ONE << (np.uint64(63) - shift))
+        total ^= mask[index] & word_at(bits, np.uint64(position // 64 + index), np.uint64(position % 64))
     return ones(total) & ONE
 
 

@@ -73,7 +73,7 @@ def _effects(trials: pd.DataFrame, varied: list[str]) -> Plot | None:
     for panel, (label, name, rows) in zip(axes, sweeps, strict=True):
         values = rows[name] if rows[name].dtype.kind in "if" else rows[name].map(str)
         panel.scatter(values, rows["validation_accuracy"], c=rows["status"].map(colour_of).tolist(), s=18)
-        if values.dtype.kind in "if" and 0 < 8 * values.min() < values.max():
+        if values.dtype.kind in "if" and 0 < 8 * float(values.min()) < float(values.max()):
             panel.set_xscale("log")
         panel.set(title=label, xlabel=name)
     legend(figure, {status: colour for status, colour in colour_of.items() if status in set(trials["status"])})

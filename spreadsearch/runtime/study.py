@@ -126,7 +126,7 @@ class _Study:
                     verbose=0,
                 ),
             ).fit()
-            for result in results:
+            for result in (results[index] for index in range(len(results))):
                 if result.error and result.config and not (record := self.records[result.config["trial_id"]]).settled:
                     record.status, record.error = "failed", f"its process kept dying ({describe(result.error)})"
                     self._save(record)

@@ -59,7 +59,7 @@ class StopOn(_Unsaved, Stopper):
 
 class StudyScheduler(_Unsaved, FIFOScheduler):
     def __init__(self, plan: Plan, records: dict[str, Record], save: Callable[[Record], None]) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self._records, self._save, self._halving = records, save, Halving(plan, records)
 
     def on_trial_result(self, tune_controller: Any, trial: Any, result: dict[str, Any]) -> str:

@@ -24,6 +24,14 @@ def test_agrees_with_galois(seed, degree, extra):
     assert berlekamp_massey(bits) == (tuple(theirs.degree - theirs.nonzero_degrees[1:]), theirs.degree)
 
 
+@given(seeds, st.integers(1, 150), st.integers(0, 199))
+def test_one_error_after_a_long_clean_run_is_noticed(seed, degree, position):
+    bits = register_bits(*random_register(np.random.default_rng(seed), degree), 700)
+    complexity = berlekamp_massey(bits).complexity
+    bits[500 + position] ^= 1
+    assert berlekamp_massey(bits).complexity == 501 + position - complexity  # Massey's Theorem 2
+
+
 @given(seeds, st.integers(0, 700), st.sampled_from([0.01, 0.5, 0.99]))
 def test_any_stream_obeys_its_recurrence(seed, count, share):
     bits = (np.random.default_rng(seed).random(count) < share).astype(np.uint8)

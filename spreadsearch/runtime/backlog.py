@@ -8,7 +8,7 @@ from spreadsearch.runtime.grid import Run
 from spreadsearch.runtime.placement import Lane
 from spreadsearch.store.checkpoints import Position
 
-SMALL_SECONDS = 1.0  # runs under this go to a worker several at a time
+BATCH_SECONDS = 2.0  # small runs go to a worker several at a time, up to this much by their estimates
 SPILL_SECONDS = 300.0  # a GPU run that a core would finish in this time need not wait for a card
 
 
@@ -24,8 +24,8 @@ class Task:
         return self.run.cell.seconds * (1 - self.position.progress if self.position else 1)
 
     @property
-    def small(self) -> bool:
-        return not self.alone and not self.position and self.seconds < SMALL_SECONDS
+    def may_share(self) -> bool:
+        return not self.alone and not self.position
 
     @property
     def may_spill(self) -> bool:
@@ -61,7 +61,10 @@ class Backlog:
         """The lane's longest task, or up to `most` if they are small."""
         queue = self.queues[lane]
         tasks = [queue.popleft()]
-        while queue and len(tasks) < most and tasks[0].small and queue[0].small:
+        seconds = tasks[0].seconds
+        while queue and len(tasks) < most and tasks[0].may_share and queue[0].may_share:
+            if (seconds := seconds + queue[0].seconds) > BATCH_SECONDS:
+                break
             tasks.append(queue.popleft())
         if not queue:
             del self.queues[lane]

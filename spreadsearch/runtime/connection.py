@@ -5,6 +5,7 @@ import os
 import secrets
 import signal
 import site
+import sys
 import tempfile
 import threading
 from collections.abc import Iterator
@@ -32,6 +33,11 @@ def cluster_address(address: str | None) -> str | None:
             f"{address} is not a head's own address: give --address HOST:6379, or send the command with ray job submit"
         )
     return None if address in ("", "local") else address
+
+
+def starts_private(address: str | None) -> bool:
+    """Whether `connect` would start a Ray of its own, on this machine."""
+    return not cluster_address(address) and not ("ray" in sys.modules and sys.modules["ray"].is_initialized())
 
 
 @contextmanager
@@ -104,9 +110,9 @@ def _attach(address: str) -> None:
     from ray.exceptions import AuthenticationError
 
     # Workers run the driver's own copy of the package. A job has already shipped its working directory.
-    environment = None if inside_job() else {"py_modules": [str(Path(spreadsearch.__file__).parent)]}
+    package = {"py_modules": [str(Path(spreadsearch.__file__).parent)], "excludes": ["__pycache__"]}
     try:
-        ray.init(address, runtime_env=environment, **_QUIET)
+        ray.init(address, runtime_env=None if inside_job() else package, **_QUIET)
     except AuthenticationError as error:
         raise InputError(
             f"Ray at {address} wants its token: set RAY_AUTH_TOKEN_PATH to a file that holds it"

@@ -70,7 +70,9 @@ def lane_of(cell: Cell, position: Position | None, nodes: Sequence[Node], spare_
     steps = math.ceil(math.log(max(1, cell.memory_bytes / SMALLEST_LANE_BYTES), 1.125))
     run_bytes = round(SMALLEST_LANE_BYTES * 1.125**steps)
     if position:
-        return Lane(position.threads, position.device == "cuda", run_bytes)
+        # Rounding is of no account under a time budget, so there the run may go on with fewer cores than it had.
+        most = max((node.cpus for node in nodes), default=0) if cell.table.budget.seconds else 0
+        return Lane(min(position.threads, most or position.threads), position.device == "cuda", run_bytes)
     keys = cell.table.keys
     on_gpu = Lane(keys.threads or 1, True, run_bytes)
     if keys.device == "cuda" or (cell.may_use_gpu and any(map(on_gpu.fits, nodes))):

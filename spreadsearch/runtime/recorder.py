@@ -41,6 +41,13 @@ class Recorder:
 
     def flush(self) -> None:
         """Make it all safe now. The tables follow a few seconds later."""
+        try:
+            self._write()
+        except OSError as error:
+            cure = "What was finished is kept: mend that, and run the same command again"
+            raise OSError(f"cannot write the results: {error.strerror or error}. {cure}") from error
+
+    def _write(self) -> None:
         entries, checkpoints, self._entries, self._checkpoints = self._entries, self._checkpoints, [], {}
         if entries:
             self._results.commit(entries)

@@ -17,6 +17,7 @@ from spreadsearch.runtime.recorder import Recorder
 from spreadsearch.runtime.staffing import Staffing
 from spreadsearch.runtime.watching import Running, Status, Watcher
 from spreadsearch.runtime.worker import Failure, Offer, Report
+from spreadsearch.store.checkpoints import CHECKPOINTS
 
 SLICE_SECONDS = 0.5  # of work in one call: short enough to save everything in the 3 s that `ray job stop` allows
 TICK_SECONDS = 0.25
@@ -93,7 +94,8 @@ class Scheduler:
             if self._backlog.waiting(lane) or any(map(lane.fits, possible)):
                 self._backlog.append(lane, task)
             else:
-                self._recorder.fail(task.run, f"no node can hold it: {why_not(task.run.cell, lane, possible)}")
+                afresh = f", and remove {CHECKPOINTS}/{task.run.id}, as it began that way" if task.position else ""
+                self._recorder.fail(task.run, f"no node can hold it: {why_not(task.run.cell, lane, possible)}{afresh}")
 
     def _dispatch(self) -> None:
         for slot in [slot for slot in self._pool.slots if slot.call is None]:
@@ -102,9 +104,9 @@ class Scheduler:
                 if not self._staffing.keeps(slot, self._nodes.alive.values()):
                     self._release(slot)
                     continue
-                # Twice what it got through last time, but never so many that other workers find the queue empty.
+                # It hands back what it has no time for. Meanwhile other workers must not find the queue empty.
                 fair = self._backlog.waiting(slot.lane) // (2 * len(self._pool.slots))
-                slot.tasks = self._backlog.take(slot.lane, min(MOST_ON_OFFER, fair, 2 * len(slot.report.ended)))
+                slot.tasks = self._backlog.take(slot.lane, min(MOST_ON_OFFER, fair))
                 slot.report = Report()
                 offers = [Offer(t.run, self._recorder.snapshot(t.run) if t.position else None) for t in slot.tasks]
             self._pool.send(slot, offers, min(SLICE_SECONDS, self._checkpoint_seconds), self._checkpoint_seconds)
@@ -112,7 +114,11 @@ class Scheduler:
     def _resize(self) -> None:
         self._staffing.resize([node for node in self._nodes.alive.values() if self._false_starts[node.id] < ATTEMPTS])
         if self._every(LAPSE_SECONDS / 6, "demand"):
-            further = list(self._staffing.wanted(self._nodes.possible)) if self._cpus == math.inf else []
+            further = (
+                list(self._staffing.wanted(self._nodes.possible, self._nodes.alive.values()))
+                if self._cpus == math.inf
+                else []
+            )
             if further:
                 self._demand.ask([*(slot.room for slot in self._pool.slots if slot.ready), *further])
             else:
@@ -141,7 +147,7 @@ class Scheduler:
             task = slot.tasks[0]
             task.position, task.mishaps = report.position, []
             self._recorder.checkpoint(task.run, report.position, report.snapshot)
-        slot.report = Report(report.ended, report.position, report.best_score)
+        slot.report = Report(position=report.position, best_score=report.best_score)
         for task, end in zip(ended, report.ended, strict=True):
             if not isinstance(end, Failure):
                 self._recorder.finish(task.run, {**end, "node": slot.node.id[:8]})

@@ -1,12 +1,17 @@
 """A search job from end to end: what is missing from the results folder is run, and nothing else."""
 
 import os
-from contextlib import suppress
+from collections.abc import Sequence
+from contextlib import ExitStack
+
+import psutil
 
 from spreadsearch.errors import InputError
+from spreadsearch.runtime.actor import card_bytes
 from spreadsearch.runtime.backlog import Task
-from spreadsearch.runtime.connection import cluster_address, connect
+from spreadsearch.runtime.connection import connect, starts_private
 from spreadsearch.runtime.grid import Grid
+from spreadsearch.runtime.placement import Node, lane_of, why_not
 from spreadsearch.runtime.plan import plan
 from spreadsearch.runtime.recorder import Recorder
 from spreadsearch.runtime.standings import standings
@@ -29,32 +34,41 @@ def plan_search(grid: Grid, folder: Folder, cpus: int | None) -> Summary:
 def run_search(grid: Grid, folder: Folder, address: str | None, cpus: int | None, watcher: Watcher) -> Summary:
     if folder.exists("trials"):
         raise InputError(f"{folder} holds a study: give this search other --results")
-    with folder.lock():
+    resources = {}
+    if starts_private(address):
+        cores = _check_machine(_missing(grid, folder, Checkpoints(folder)), cpus).cpus
+        resources, cpus = (
+            {"num_cpus": cores} if cpus else {},
+            cores,
+        )  # with a limit, the autoscaler is asked for nothing
+    with folder.lock(), ExitStack() as stack:
         results = Results(folder)
+        results.adopt(grid.objective.name, grid.labels)
         recorder = Recorder(results, watcher)
-        try:
-            results.adopt(grid.objective.name, grid.labels)
-            tasks = _missing(grid, folder, results.checkpoints)
-            skipped = len(grid.runs) - len(tasks)
-            begun = sum(task.position is not None for task in tasks)
-            watcher.note(f"{len(grid.runs)} runs: {skipped} done, {begun} begun, {len(tasks) - begun} new.")
-            complete = True
-            if tasks:
-                from spreadsearch.runtime.scheduler import Scheduler
+        tasks = _missing(grid, folder, results.checkpoints)
+        skipped, begun = len(grid.runs) - len(tasks), sum(task.position is not None for task in tasks)
+        watcher.note(f"{len(grid.runs)} runs: {skipped} done, {begun} begun, {len(tasks) - begun} new.")
+        complete = True
+        if tasks:
+            from spreadsearch.runtime.scheduler import Scheduler
 
-                with connect(address, **({"num_cpus": cpus} if cpus and not cluster_address(address) else {})):
-                    scheduler = Scheduler(tasks, skipped, recorder, watcher, grid.job.checkpoint_seconds, cpus)
-                    with stop_request() as stop:
-                        complete = scheduler.drive(stop)
-                        results.close()  # before Ray is shut down, which a stopped job has no time for
-        except BaseException:
-            with suppress(OSError):  # the disk may be what failed, and the journal keeps what it has
-                results.close()
-            raise
-        if not tasks:
-            results.close()
+            stack.enter_context(connect(address, **resources))
+            scheduler = Scheduler(tasks, skipped, recorder, watcher, grid.job.checkpoint_seconds, cpus)
+            complete = scheduler.drive(stack.enter_context(stop_request()))
+        results.close()  # before Ray is shut down, for which a stopped job may have no time
     listings = standings(leaderboard(folder))
     return Summary(folder.location, recorder.finished, skipped, recorder.failures, not complete, listings)
+
+
+def _check_machine(tasks: Sequence[Task], cpus: int | None) -> Node:
+    """This machine as a node. With no other to hope for, a run that it cannot hold is refused before Ray starts."""
+    card = card_bytes() if any(task.run.cell.may_use_gpu for task in tasks) else 0
+    cores = os.cpu_count() or 1
+    machine = Node("", min(cores, cpus or cores), psutil.virtual_memory().available, int(card > 0), card)
+    for cell in dict.fromkeys(task.run.cell for task in tasks):
+        if not (lane := lane_of(cell, None, [machine])).fits(machine):
+            raise InputError(f"methods.{cell.table.label}: {why_not(cell, lane, [machine])}")
+    return machine
 
 
 def _missing(grid: Grid, folder: Folder, checkpoints: Checkpoints) -> list[Task]:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 
 from spreadsearch.runtime.backlog import Backlog
 from spreadsearch.runtime.placement import Lane, Node, Room, room_needed
@@ -59,15 +59,14 @@ class Staffing:
                 self._backlog.spill(lane, 1)
                 count -= 1
 
-    def wanted(self, nodes: Sequence[Node]) -> Iterator[Room]:
-        """Further workers that the waiting runs would keep busy, on `nodes` or their like."""
+    def wanted(self, possible: Collection[Node], alive: Collection[Node]) -> Iterator[Room]:
+        """Further workers that the waiting runs would keep busy, or that they cannot do without."""
+        present = Counter(slot.lane for slot in self._pool.slots)
         for lane, queue in self._backlog.queues.items():
-            seconds = sum(task.seconds for task in queue)
-            node = next(node for node in nodes if lane.fits(node))
-            count = min(len(queue), MOST_ASKED, math.floor(seconds / WORTH_A_WORKER_SECONDS))
-            present = any(slot.lane == lane for slot in self._pool.slots)
-            for _ in range(max(count, not present)):
-                yield room_needed(lane, node, math.inf)
+            worth = math.floor(sum(task.seconds for task in queue) / WORTH_A_WORKER_SECONDS) - present[lane]
+            count = max(min(worth, len(queue), MOST_ASKED), not any(map(lane.fits, alive)))
+            if node := next(filter(lane.fits, possible), None):
+                yield from [room_needed(lane, node, math.inf)] * count
 
     def _start(self, lane: Lane, nodes: Collection[Node]) -> bool:
         # CPU work goes to nodes without cards first, whose cores no GPU run will want. Filling a node before the next

@@ -109,7 +109,7 @@ class Folder:
     def tidy(self, directory: str) -> None:
         """Remove the drafts that a killed writer left in `directory`, and the directory if it is then empty."""
         if self.is_local:
-            for draft in Path(self.path, directory).glob(".*.tmp"):
+            for draft in Path(self.path, directory).glob(f".{'[0-9a-f]' * 32}.tmp"):
                 draft.unlink()
             with suppress(OSError):
                 Path(self.path, directory).rmdir()

@@ -50,7 +50,7 @@ class Lease:
     def __init__(self, filesystem: Any, directory: str, location: str) -> None:
         self._filesystem, self._directory, self._location = filesystem, directory, location
         self._path = f"{directory}/{uuid.uuid4().hex}"
-        self._renewed = time.monotonic()
+        self._renewed = time.time()  # the monotonic clock would stand still while the machine sleeps
         self._released = threading.Event()
         self._keeper = threading.Thread(target=self._keep, daemon=True)
 
@@ -69,7 +69,7 @@ class Lease:
         self._remove(self._path)
 
     def check(self) -> None:
-        if time.monotonic() - self._renewed > LEASE_SECONDS * 2 / 3:
+        if time.time() - self._renewed > LEASE_SECONDS * 2 / 3:
             raise OSError(f"the lease on {self._location} could not be renewed in time: run the same command again")
 
     def _wait_for_others(self) -> None:
@@ -96,7 +96,7 @@ class Lease:
                 self._renew()
 
     def _renew(self) -> None:
-        began = time.monotonic()
+        began = time.time()
         self._filesystem.open_output_stream(self._path).close()
         self._renewed = began
 

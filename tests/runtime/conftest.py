@@ -61,10 +61,19 @@ def write_job(tmp_path):
 
 
 @pytest.fixture
-def every_method():
-    """A method table for each method, with steps for a few tenths of a second."""
-    steps = {"nes": 400, "ga": 400, "anneal": 300, "relax": 60, "subset": 100}
-    return "".join(f"[methods.{method}]\nsteps = {steps.get(method, 50)}\n" for method in METHODS)
+def write_full_job(write_job):
+    """Writes a job with a short run of every method. `slow` steps of the GA come first, to be interrupted."""
+    steps = {"nes": 100, "ga": 100, "anneal": 30}
+    tables = "".join(
+        f"[methods.{method}]\nsteps = {steps.get(method, 20)}\nlengths = [{32 if '-' in method else 31}]\n"
+        for method in METHODS  # truncated-gold and padded-weil exist only where Gold and Weil codes do not
+    )
+
+    def write(slow=0, **top):
+        first = f'[methods.slow]\nmethod = "ga"\nsteps = {slow}\nlengths = [31]\n' if slow else ""
+        return write_job(first + tables, lengths=[31, 32], **top)
+
+    return write
 
 
 @pytest.fixture(scope="session")

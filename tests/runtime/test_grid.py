@@ -86,6 +86,8 @@ def test_baselines_run_unasked_where_they_exist_and_a_table_can_cover_part_of_th
         ("[methods.magic]\nsteps = 1", {}, "methods.magic: there is no method"),
         ('[methods.gold]\nmethod = "anneal"\nsteps = 1', {}, "methods.gold"),
         ("[methods.weil]", {"lengths": [32]}, "methods.weil at 3 × 32"),
+        (ANNEAL + "threads = 1000", {}, "methods.anneal: it needs 1000 cores"),
+        ('[methods.nes]\nsteps = 1\nnetwork = "paper"', {"lengths": 10230, "sizes": 63}, 'network = "direct" needs'),
         ("", {}, "nothing to run"),
         ("[methods.anneal", {}, "not valid TOML"),
     ],
@@ -94,7 +96,7 @@ def test_a_bad_job_is_refused_by_key_before_anything_is_made(cli, write_job, tmp
     status, _, error = cli("run", write_job(methods, **top), "--results", tmp_path / "out")
     assert status == 2
     assert named in error
-    assert len(error.splitlines()) == 1
+    assert len(error.splitlines()) <= 2
     assert not (tmp_path / "out").exists()
 
 

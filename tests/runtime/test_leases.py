@@ -30,8 +30,8 @@ def test_the_lease_of_a_killed_driver_lapses(s3, monkeypatch):
 def test_a_driver_that_slept_through_its_lease_writes_nothing_more(s3, monkeypatch):
     folder = Folder(s3("slept"))
     with folder.lock(), monkeypatch.context() as patch:
-        later = time.monotonic() + locks.LEASE_SECONDS
-        patch.setattr(time, "monotonic", lambda: later)
+        later = time.time() + locks.LEASE_SECONDS
+        patch.setattr(time, "time", lambda: later)
         with pytest.raises(OSError, match="could not be renewed"):
             folder.write_bytes("file", b"late")
     assert not folder.exists("file")

@@ -67,6 +67,7 @@ def test_spare_cores_go_to_timed_relax_runs_and_a_resumed_run_keeps_what_it_had(
     timed, counted = cell_of("relax", seconds=60.0), cell_of("relax", steps=10**6)
     assert [lane_of(cell, None, [CORES], 4).threads for cell in (timed, counted)] == [4, 1]
     assert lane_of(timed, Position(3, "cpu", 0.5, 9), [CORES, CARDS], 4)[:2] == (3, False)
+    assert [lane_of(cell, Position(9, "cpu", 0.5, 9), [CORES]).threads for cell in (timed, counted)] == [8, 9]
 
 
 @pytest.mark.parametrize(
@@ -112,6 +113,6 @@ def test_long_runs_start_first_and_short_ones_make_way_for_them():
 
 
 def test_the_autoscaler_is_asked_for_as_many_workers_as_the_work_is_worth():
-    for seconds, wanted in [(600.0, 100), (6.0, 10), (0.01, 0)]:
+    for seconds, wanted in [(600.0, 100), (6.0, 2), (0.01, 0)]:
         _, _, staffing = staffed(runs_of("anneal", seeds=100, seconds=seconds), [CORES])
-        assert len(list(staffing.wanted([CORES]))) == wanted
+        assert len(list(staffing.wanted([CORES], [CORES]))) == wanted

@@ -45,8 +45,8 @@ def test_a_private_ray_listens_on_loopback_only_and_probes_nothing():
     assert bound <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
 
 
-def test_a_job_gives_the_same_tables_on_one_worker_as_on_two(cli, write_job, every_method, stored_chips, tmp_path):
-    job = write_job(every_method)
+def test_a_job_gives_the_same_tables_on_one_worker_as_on_two(cli, write_full_job, stored_chips, tmp_path):
+    job = write_full_job()
     status, board, log = cli("run", job, "--results", tmp_path / "two")
     assert status == 0
     assert f"Results: {tmp_path}/two" in log

@@ -9,8 +9,8 @@ def runs_of(job):
     return expand(read_job(job), job.parent).runs
 
 
-def test_every_method_ends_alike_when_it_keeps_changing_workers(write_job, every_method, undisturbed):
-    job = write_job(every_method)
+def test_every_method_ends_alike_when_it_keeps_changing_workers(write_full_job, undisturbed):
+    job = write_full_job()
     expected = undisturbed(job)
     for run in runs_of(job):
         snapshot = None

@@ -15,7 +15,7 @@ TABLE = pa.table({"a": [1, 2]})
 def test_a_directory_reads_as_one_table_without_its_drafts(folder, tmp_path):
     folder.write_table("t/part-00000.parquet", TABLE)
     folder.write_table("t/part-00001.parquet", TABLE)
-    (tmp_path / "t/.half.tmp").write_bytes(b"PAR1")
+    (tmp_path / f"t/.{'a' * 32}.tmp").write_bytes(b"PAR1")
     assert Folder(tmp_path.as_uri()).read_table("t")["a"].to_pylist() == [1, 2, 1, 2]
     folder.tidy("t")
     assert sorted(path.name for path in (tmp_path / "t").iterdir()) == ["part-00000.parquet", "part-00001.parquet"]

@@ -1,6 +1,7 @@
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
 
@@ -28,6 +29,41 @@ def cli(capsys):
         return (stop.value.code, *capsys.readouterr())
 
     return call
+
+
+@pytest.fixture(scope="session")
+def plain_score():
+    """An objective's value by plain sums over every ordered pair, lag and shift of both signs, with no FFT."""
+
+    def score(problem, family):
+        objective, (size, length) = problem.objective, family.shape
+        codes = np.concatenate([family, problem.kept]).astype(float)
+        shifts = sorted({sign * shift for shift in objective.shifts(length) for sign in (1, -1)})
+        chip = np.arange(length)
+        lag = chip[:, None]
+        auto, cross = [np.zeros(1)], [np.zeros(1)]
+        for j, k in np.ndindex(len(codes), len(codes)):
+            for shift in shifts if min(j, k) < size else []:
+                for flip in (1, -1)[: 1 + objective.odd]:
+                    delayed = codes[k][(chip - lag) % length] * np.where(chip < lag, flip, 1)
+                    values = np.abs(delayed @ (codes[j] * np.exp(2j * np.pi * shift * chip)))
+                    (auto if j == k else cross).append(values[1:] if j == k else values)
+        auto, cross, weight = np.concatenate(auto), np.concatenate(cross), objective.auto_weight
+        if objective.kind == "peak":
+            return max(weight * auto.max(), cross.max())
+        if objective.kind == "p6":
+            return (
+                weight * ((auto / length) ** objective.p).sum() + ((cross / length) ** objective.p).sum() / 2
+            ) / len(shifts)
+        auto_lags = size * length * len(shifts) * (1 + objective.odd)
+        return max(weight * (auto**2).sum() / auto_lags, (cross**2).sum() / max(len(cross) - 1, 1)) / length**2
+
+    return score
+
+
+@pytest.fixture(scope="session")
+def random_codes():
+    return lambda size, length, seed=0: np.random.default_rng(seed).choice(np.int8([-1, 1]), (size, length))
 
 
 def pytest_runtest_setup(item):

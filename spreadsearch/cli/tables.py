@@ -7,6 +7,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from spreadsearch.cells import cell_text
+
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]], title: str = "") -> None:
     """Print every cell whole and as plain text: names are never read as markup, and figures are never cut."""
@@ -14,14 +16,8 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]], title:
     for index, header in enumerate(headers):
         table.add_column(Text(header), justify="right" if index else "left", no_wrap=True)
     for row in rows:
-        table.add_row(*(Text(_cell(value)) for value in row))
+        table.add_row(*(Text(cell_text(value)) for value in row))
     console = Console(width=10_000)
     if title:
         console.print(Text(title, style="bold"))
     console.print(table)
-
-
-def _cell(value: object) -> str:
-    if value is None or value != value:
-        return "-"
-    return f"{value:.5g}" if isinstance(value, float) else str(value)

@@ -47,5 +47,10 @@ def step_seconds(problem: Problem, families: int) -> float:
     """Roughly what scoring this many families takes on one core."""
     if parseval.applies(problem):
         return 1e-4 + 4e-9 * families * problem.size * problem.length
+    return 2e-4 + families * pairwise_seconds(problem)
+
+
+def pairwise_seconds(problem: Problem) -> float:
+    """Roughly what one pass over every sidelobe of one family takes on one core."""
     transforms = 4 * len(problem.objective.shifts(problem.length)) - 3
-    return 2e-4 + 5e-9 * families * (problem.size + problem.cross_pairs) * problem.length * transforms
+    return 5e-9 * (problem.size + problem.cross_pairs) * problem.length * transforms

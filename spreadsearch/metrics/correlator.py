@@ -3,14 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
+from spreadsearch.codes.family import Family
 from spreadsearch.metrics.problem import Problem
+from spreadsearch.metrics.score import combine
 from spreadsearch.metrics.sidelobes import padded_size
 
 # Correlation values in a block: it should stay in a CPU's cache, or be enough to keep a GPU busy.
-BLOCK_VALUES = {"cpu": 1 << 18, "cuda": 1 << 25}
+BLOCK_VALUES = {"cpu": 1 << 19, "cuda": 1 << 25}
 
 Strip = tuple[int, int, int]  # the pairs (first + i, second + i) for i below a count
 
@@ -47,6 +51,9 @@ class Correlator:
         self.shifts = problem.objective.shifts(problem.length)
         self.kept = torch.tensor(problem.kept, dtype=torch.float32, device=device)
         self.block_rows = max(8, BLOCK_VALUES[self.device.type] // self.fft_size)
+        # glibc maps each large allocation afresh, at the cost of a page fault every 4 kB, until it has seen a larger
+        # one freed. This one is never touched, and saves a third of the time of every later block.
+        torch.empty(30 << 20, dtype=torch.uint8)
 
     def with_kept(self, codes: Tensor) -> Tensor:
         kept = self.kept.view(len(self.kept), *[1] * (codes.ndim - 2), self.length)
@@ -73,6 +80,8 @@ class Correlator:
 
     def weight(self, shift: float, part: int) -> float:
         """A block's share in a sum over the Doppler grid. An autocorrelation has no second order to stand for −shift."""
+        if self.problem.objective.kind == "peak":
+            return 1.0
         return (2 if shift and part == 0 else 1) / (2 * len(self.shifts) - 1)
 
     def carrier(self, shift: float) -> Tensor:
@@ -129,11 +138,19 @@ class Correlator:
             spectra = self.spectra(codes, shift)
             for block in self.blocks(shift, max(1, self.block_rows // totals[0].numel())):
                 figures = self.pair_figures(self.aperiodic(*spectra, block, shift), shift)
-                if self.problem.objective.kind == "peak":
-                    totals[block.part] = torch.maximum(totals[block.part], figures.amax(0))
-                else:
-                    totals[block.part] += self.weight(shift, block.part) * figures.sum(0)
+                totals[block.part] = self.merged(
+                    torch.cat([totals[block.part, None], self.weight(shift, block.part) * figures])
+                )
         return totals
+
+    def merged(self, figures: Tensor) -> Tensor:
+        return figures.amax(0) if self.problem.objective.kind == "peak" else figures.sum(0)
+
+    def family_totals(self, family: Family) -> NDArray[np.float64]:
+        return self.totals(torch.tensor(family, dtype=torch.float32, device=self.device)).cpu().numpy()
+
+    def score(self, family: Family) -> float:
+        return float(combine(self.problem, *self.family_totals(family)))
 
 
 def power(values: Tensor, exponent: float) -> Tensor:

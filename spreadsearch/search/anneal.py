@@ -25,6 +25,10 @@ TENURES = (16, 6)  # the longest, at the start and the end
 HOLDS = (0.03, 0.08)  # the weight that holds A in place, likewise
 
 
+def serves(problem: Problem) -> bool:
+    return parseval.applies(problem) and not (problem.objective.balanced or problem.objective.asz)
+
+
 class Anneal(Searcher):
     saved = ("family", "group", "group_flips", "free_at", "tilt")
 
@@ -44,7 +48,7 @@ class Anneal(Searcher):
 
     @classmethod
     def check(cls, problem: Problem, parameters: Settings) -> None:
-        if not parseval.applies(problem) or problem.objective.balanced or problem.objective.asz:
+        if not serves(problem):
             raise InputError(
                 "anneal serves only the even mean square, with no constraints, Doppler or kept codes: use relax"
             )

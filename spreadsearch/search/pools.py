@@ -62,6 +62,14 @@ def draw_pool(name: str, problem: Problem, random: np.random.Generator, most: in
     )
 
 
+def weil_like(problem: Problem, random: np.random.Generator) -> Family | None:
+    """Random Weil codes, padded to the length if need be, or None if there are too few."""
+    prime = _prime_below(max(problem.length + 1, 4))
+    if prime > problem.length or prime // 2 < problem.size:
+        return None
+    return _padded(weil_family(prime, random.permutation(prime // 2)[: problem.size]), problem.length, random)
+
+
 def _construction(
     name: str, length: int, random: np.random.Generator
 ) -> tuple[Callable[[NDArray[np.int64]], Family], str]:

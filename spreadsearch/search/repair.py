@@ -16,7 +16,7 @@ def repaired(objective: Objective, codes: Family, costs: NDArray[np.float32] | n
         prices = costs.random(codes.shape, np.float32) if isinstance(costs, np.random.Generator) else costs
         rows = (-1, codes.shape[-1])
         prices = np.ascontiguousarray(prices, np.float32).reshape(rows)
-        _repair(result.reshape(rows), prices, *allowances(objective, codes.shape[-1]))
+        _repair(result.reshape(rows), prices, allowances(objective, codes.shape[-1]))
     return result
 
 
@@ -25,25 +25,44 @@ def warm_up(objective: Objective) -> None:
 
 
 @kernel
-def _repair(codes: Family, costs: NDArray[np.float32], balance_limit: int, lag1_limit: int) -> None:
-    # A flip moves the balance by 2, and lag 1 by 0 or 4. Weighted like this, mending lag 1 outweighs the harm to
-    # balance, and a flip at the end of a run mends balance alone: so some flip always shortens the distance.
-    length = codes.shape[1]
+def sums(code: Family) -> tuple[int, int]:
+    """The balance and the autocorrelation at lag 1."""
+    balance = lag1 = 0
+    for n in range(len(code)):
+        balance += code[n]
+        lag1 += code[n] * code[n - 1]
+    return balance, lag1
+
+
+@kernel
+def distance(balance: int, lag1: int, limits: tuple[int, int]) -> int:
+    """How far a code is from its constraints. While this is not 0, some flip lowers it.
+
+    A flip moves the balance by 2, and lag 1 by 0 or 4. So mending lag 1 outweighs the harm to balance, and a flip at
+    the end of a run mends balance alone.
+    """
+    return max(0, abs(balance) - limits[0]) + max(0, abs(lag1) - limits[1])
+
+
+@kernel
+def cheapest_flip(code: Family, costs: NDArray[np.float32], limits: tuple[int, int]) -> int:
+    """The cheapest flip that brings the code nearer its constraints or, if it meets them, moves it at most one away."""
+    balance, lag1 = sums(code)
+    allowed = distance(balance, lag1, limits) or 3
+    chosen, lowest = -1, np.inf
+    for n in range(len(code)):
+        if costs[n] < lowest:
+            neighbours = code[n - 1] + code[n + 1 - len(code)]
+            if distance(balance - 2 * code[n], lag1 - 2 * code[n] * neighbours, limits) < allowed:
+                chosen, lowest = n, costs[n]
+    return chosen
+
+
+@kernel
+def _repair(codes: Family, costs: NDArray[np.float32], limits: tuple[int, int]) -> None:
     for index in range(len(codes)):
-        code, cost = codes[index], costs[index]
-        balance = lag1 = 0
-        for n in range(length):
-            balance += code[n]
-            lag1 += code[n] * code[n - 1]
-        while abs(balance) > balance_limit or abs(lag1) > lag1_limit:
-            distance = max(0, abs(balance) - balance_limit) + max(0, abs(lag1) - lag1_limit)
-            chosen, lowest, change = -1, np.inf, 0
-            for n in range(length):
-                lag1_change = -2 * code[n] * (code[n - 1] + code[n + 1 - length])
-                gain = distance - max(0, abs(balance - 2 * code[n]) - balance_limit)
-                gain -= max(0, abs(lag1 + lag1_change) - lag1_limit)
-                if gain > 0 and (chosen < 0 or cost[n] < lowest * gain):
-                    chosen, lowest, change = n, cost[n] / gain, lag1_change
-            balance -= 2 * code[chosen]
-            lag1 += change
-            code[chosen] = -code[chosen]
+        code = codes[index]
+        balance, lag1 = sums(code)
+        while distance(balance, lag1, limits):
+            code[cheapest_flip(code, costs[index], limits)] *= -1
+            balance, lag1 = sums(code)

@@ -23,6 +23,10 @@ PAPER_SAMPLES = 10_000
 SAMPLING_SECONDS = 3.0  # by the fixed estimate, so that the number of samples is the same on every machine
 
 
+def samples_within(problem: Problem, seconds: float) -> int:
+    return max(1, min(PAPER_SAMPLES, int(PAPER_SAMPLES * seconds / batch.step_seconds(problem, PAPER_SAMPLES))))
+
+
 class SampledParameters(Settings):
     samples: int | None = Field(None, ge=1, le=10**9)
 
@@ -79,9 +83,9 @@ class Sampled(PopulationSearcher):
 
     @staticmethod
     def _samples(problem: Problem, parameters: SampledParameters) -> int:
-        each = batch.step_seconds(problem, PAPER_SAMPLES) / PAPER_SAMPLES
-        allowed = SAMPLING_SECONDS * (20 if parseval.applies(problem) else 1)
-        return parameters.samples or max(1, min(PAPER_SAMPLES, int(allowed / each)))
+        return parameters.samples or samples_within(
+            problem, SAMPLING_SECONDS * (20 if parseval.applies(problem) else 1)
+        )
 
     @staticmethod
     def _batch(problem: Problem) -> int:

@@ -43,12 +43,13 @@ class Outcome:
     score: float
     figures: dict[str, float]
     detail: str
+    peaks: list[int]  # even auto, even cross, odd auto, odd cross; unlike `figures`, with the kept codes too
 
     @classmethod
     def of(cls, problem: Problem, family: Family, detail: str = "") -> Self:
         counted = census(family, problem.kept)
         figures = measure(family, None if len(problem.kept) else counted)
-        return cls(family, score(problem, family, counted), figures, detail)
+        return cls(family, score(problem, family, counted), figures, detail, counted.peaks.ravel().tolist())
 
 
 def check_start(problem: Problem, start: Family | None) -> None:

@@ -1,0 +1,119 @@
+import importlib.util
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from spreadsearch import InputError, Objective, generate, measure
+from spreadsearch.metrics import batch
+from spreadsearch.metrics.batch import BatchScorer
+from spreadsearch.metrics.bounds import mean_square_bound
+from spreadsearch.metrics.doppler import doppler_peaks
+from spreadsearch.metrics.popcount import autocorrelation_energies
+from spreadsearch.metrics.problem import Problem
+from spreadsearch.metrics.score import score
+
+seeds = st.integers(0, 2**32)
+objectives = st.builds(
+    lambda penalty, doppler, **rest: Objective(**penalty, **doppler, **rest),
+    st.sampled_from([{"kind": "peak"}, {"kind": "mean-square"}, {"kind": "p6"}, {"p": 3.5}, {"p": 32}]),
+    st.sampled_from([{}, {}, {"doppler": 30, "chip_rate": 1000}]),
+    odd=st.booleans(),
+    auto_weight=st.sampled_from([1, 0.5, 3]),
+)
+
+
+@settings(max_examples=120)
+@given(objectives, st.integers(1, 11), st.integers(2, 24), st.sampled_from([0, 0, 2]), seeds)
+def test_exact_and_batched_scores_equal_plain_sums(plain_score, random_codes, objective, size, length, kept, seed):
+    problem = Problem.keeping(length, size, objective, random_codes(kept, length, seed + 2))
+    families = np.stack([random_codes(size, length, seed + index) for index in range(2)])
+    expected = [plain_score(problem, family) for family in families]
+    assert score(problem, families[0]) == pytest.approx(expected[0], rel=1e-9, abs=1e-12)
+    scorer = BatchScorer(problem)
+    assert scorer(torch.tensor(families < 0)) == pytest.approx(expected, rel=1e-4, abs=1e-6)
+    scorer.correlator.block_rows = 4  # several tiles
+    assert scorer.correlator.score(families[1]) == pytest.approx(expected[1], rel=1e-4, abs=1e-6)
+
+
+@pytest.mark.parametrize("length", [2, 3, 63, 64, 65, 127, 128, 129, 192, 255, 256, 257, 449, 1023, 1031])
+def test_popcount_energies_equal_plain_sums(random_codes, length):
+    family = random_codes(3, length).astype(int)
+    sidelobes = np.array([(family * np.roll(family, lag, 1)).sum(1) for lag in range(1, length)])
+    energies = autocorrelation_energies(family[None] < 0)[:, 0]
+    assert energies.tolist() == [(sidelobes**2).sum(), (sidelobes.sum(1) ** 2).sum()]
+
+
+def test_long_codes_score_alike_by_fft(random_codes, monkeypatch):
+    problem = Problem(131, 5, Objective(kind="mean-square", auto_weight=0.7))
+    bits = torch.tensor(random_codes(20, 131) < 0).view(4, 5, 131)
+    by_popcount = BatchScorer(problem)(bits)
+    monkeypatch.setattr(batch, "LONGEST_FOR_POPCOUNT", 0)
+    assert BatchScorer(problem)(bits).tolist() == by_popcount.tolist()
+
+
+@given(st.integers(2, 6), st.integers(2, 12), st.sampled_from([0.2, 1, 5]), seeds)
+def test_no_family_beats_the_bound(random_codes, size, length, weight, seed):
+    problem = Problem(length, size, Objective(kind="mean-square", auto_weight=weight))
+    assert score(problem, random_codes(size, length, seed)) >= mean_square_bound(size, length, weight) - 1e-12
+
+
+def test_the_longest_codes_are_counted_exactly():
+    length = 1 << 17
+    figures = measure(np.ones((2, length)))
+    assert (figures["peak_even_cross"], figures["peak_odd_auto"]) == (length, length - 2)
+    assert figures["mean_square_cross"] == 1
+
+
+def test_figures_equal_the_reference_implementation(reference, random_codes):
+    specification = importlib.util.spec_from_file_location("oracle", reference / "oracle.py")
+    oracle = importlib.util.module_from_spec(specification)
+    specification.loader.exec_module(oracle)
+    for shape in [(1, 31), (2, 2), (19, 64), (7, 1031)]:
+        assert measure(random_codes(*shape)) == pytest.approx(oracle.measure(random_codes(*shape)), rel=1e-9)
+
+
+def test_doppler_raises_the_cross_peak_of_gps_codes():
+    peaks = doppler_peaks(generate("gps-l1ca"), np.array([0, 600, 1000]) / 1.023e6)[:, 0, 1]
+    assert (20 * np.log10(peaks / 1023)).round(1).tolist() == [-23.9, -19.1, -21.1]
+
+
+def test_the_doppler_grid_is_fine_and_reaches_its_end():
+    shifts = Objective(doppler=4400, chip_rate=1.023e6).shifts(1023)
+    assert shifts[0] == 0
+    assert shifts[-1] == pytest.approx(4400 / 1.023e6)
+    assert np.diff(shifts).max() <= 1 / (4 * 1023)
+
+
+def test_each_kind_has_its_own_defaults():
+    assert [(o.odd, o.balanced) for o in (Objective(), Objective(kind="p6"), Objective(kind="mean-square"))] == [
+        (True, True),
+        (False, False),
+        (False, False),
+    ]
+    assert Objective(p=4, odd=True).name == "p4 odd"
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        ({"kind": "peaks"}, "kind"),
+        ({"ballanced": True}, "ballanced: unknown key; use balanced"),
+        ({"kind": "peak", "p": 4}, "p belongs"),
+        ({"doppler": 100}, "chip_rate"),
+        ({"auto_weight": float("nan")}, "auto_weight"),
+    ],
+)
+def test_a_bad_objective_names_its_key(values, message):
+    with pytest.raises(InputError, match=message):
+        Objective.parse(values)
+
+
+@pytest.mark.gpu
+@given(objectives, st.integers(1, 9), st.integers(2, 300), seeds)
+def test_gpu_scores_agree_with_the_cpu(random_codes, objective, size, length, seed):
+    problem = Problem(length, size, objective)
+    bits = torch.tensor(random_codes(3 * size, length, seed) < 0).view(3, size, length)
+    assert BatchScorer(problem, "cuda")(bits.cuda()) == pytest.approx(BatchScorer(problem)(bits), rel=1e-4, abs=1e-6)

@@ -38,10 +38,8 @@ def weigh(register: Register, bits: Bits) -> Fit:
 
     def fit(start: int, stop: int) -> Fit:
         count, errors = stop - start, int(np.count_nonzero(wrong[start:stop]))
-        # Chance includes a biased coin, or any register that mostly gives zeros would explain a sparse stream.
-        chance = min(count, _pattern_cost(count, int(np.count_nonzero(bits[start:stop]))))
         ends = ((start > 0) + (stop < len(bits))) * (math.log2(len(bits)) + _STRETCH_COST)
-        saved = chance - errors_cost(count, errors) - price - ends
+        saved = _chance_cost(bits[start:stop]) - errors_cost(count, errors) - price - ends
         return Fit(register, start, stop, errors, saved if 2 * errors < count else -math.inf)
 
     best = latest = fit(0, len(bits))
@@ -63,6 +61,12 @@ def taps_cost(taps: Delays) -> float:
 def errors_cost(count: int, errors: int) -> float:
     """Half of the prior is for a clean stream."""
     return 1 + (_pattern_cost(count, errors) if errors else 0)
+
+
+def _chance_cost(bits: Bits) -> float:
+    """Chance includes a biased coin and a sticky one, or a register with long runs would explain any such stream."""
+    changes = min(int(np.count_nonzero(bits[1:] != bits[:-1])), len(bits) // 2)
+    return min(len(bits), *(_pattern_cost(len(bits), marked) for marked in (int(np.count_nonzero(bits)), changes)))
 
 
 def _pattern_cost(count: int, marked: int) -> float:

@@ -18,6 +18,7 @@ _METHODS: dict[str, Callable[[Bits], Guesses]] = {
     "parity-search": parity_search,
     "triple-correlation": triple_correlation,
 }
+_SHORT = 1024  # a long register can fit a short stream's errors too, so there every method has its say
 _SEARCHED = 1 << 21  # the last bits of a longer stream; the register is then weighed against all of it
 
 
@@ -66,18 +67,17 @@ def _search(bits: Bits, deadline: float, *, folding: bool) -> Recovery:
             weighed.add(register)
             fit = weigh(register, bits)
             if fit.evidence > (best.fit.evidence if best.fit else ENOUGH_EVIDENCE):
-                best = Recovery(fit, name)
-                if _complete(fit, bits):
-                    break
+                # Errors that repeat are not noise: a Gold code resembles each of its two registers, and text a pattern
+                # of eight bits. If they repeat with the stream itself, the register is only a likeness.
+                repeat = find_period((register.bits(len(bits)) ^ bits)[fit.start : fit.stop])
+                if not repeat or (find_period(bits) or 1) % repeat:
+                    best = Recovery(fit, name)
+                    if not repeat and (len(bits) > _SHORT or (fit.errors, fit.stop - fit.start) == (0, len(bits))):
+                        break
         spent[name] += time.monotonic() - started
         if time.monotonic() > deadline:
             return best._replace(timed_out=True)
     return best
-
-
-def _complete(fit: Fit, bits: Bits) -> bool:
-    """Whether the errors look like noise. A Gold code resembles each of its two registers, but those errors repeat."""
-    return not fit.errors or find_period((fit.register.bits(len(bits)) ^ bits)[fit.start : fit.stop]) is None
 
 
 def _folding(bits: Bits, deadline: float) -> Guesses:

@@ -22,6 +22,11 @@ FORMATS = ("text", "hex", "packed", "packed-lsb", "bytes", "npy")
 _BINARY_SUFFIXES = (".bin", ".dat", ".raw")
 _SEPARATORS = dict.fromkeys(map(ord, " \t\r\n\f\u00a0\u202f\u200b\ufeff,;:|_[](){}\"'"))
 _TITLE_LINES = 20
+_COMMENT = r"(#|//|%)(?<!\S#)(?![A-Z]+[/!?]).*"  # but not a spreadsheet's #N/A
+_AMBIGUOUS = {
+    r"[,;] *[,;][,; ]*[-+01]": "an empty cell would shift every bit after it: fill it in",
+    r"\(1\)|1-(?![-+1])": "write a negative value as -1",
+}
 
 
 def read_bits(source: str | Path | ArrayLike, format: str | None = None) -> Bits:
@@ -109,7 +114,7 @@ def _from_array(array: np.ndarray) -> Bits:
 
 
 def _from_text(original: str, format: str | None) -> Bits:
-    text = _without_titles(re.sub(r"(#|//|%).*", "", original.replace("\r\n", "\n").replace("\r", "\n")))
+    text = _without_titles(re.sub(_COMMENT, "", original.replace("\r\n", "\n").replace("\r", "\n")))
     text = text.replace("−", "-").replace("–", "-")
     digits = (
         re.sub(r"\b0[xX]([0-9a-fA-F])\b", r"0x0\1", text) if re.search(r"\b0[xX][0-9a-fA-F]{2}\b", text[:200]) else text
@@ -124,7 +129,10 @@ def _from_text(original: str, format: str | None) -> Bits:
     if "," in text and not re.search(r",(?!0+(?![\d,.]))", text):
         text = text.replace(",", ".")  # every comma is a decimal comma
     text = re.sub(r"\b0b(?=[01])", "", text) if "b" in text else text
-    text = re.sub(r"\.(?<=\b[01]\.)0*(?:[eE][+-]?0+)?(?![\d.])", "", text)  # 1.0 and 1.000e+00
+    text = re.sub(r"\.(?<=\b[01]\.)0*(?![\d.])|[eE][+-]?00?\b", "", text)  # 1.0 and 1.000e+00
+    for pattern, complaint in _AMBIGUOUS.items():
+        if match := re.search(pattern, text):
+            raise InputError(f"line {_line_of(text, match.start())}: {complaint}")
     digits = text.translate(_SEPARATORS)
     _refuse_others(text, digits, "01+-", "is not a bit: give only 0 and 1 or ±1, with no other column, or --format hex")
     if "-" in digits or "+" in digits:
@@ -150,11 +158,14 @@ def _without_titles(text: str) -> str:
 
 def _looks_hex(text: str, digits: str) -> bool:
     """Hex has letters and few 0s and 1s. Decimal numbers, and bits with a slip of the finger, are not guessed at."""
-    letters = len(re.findall("[a-fA-F]", digits))
-    return bool(re.search(r"\b0[xX]", text)) or (letters > len(digits) / 8 and "." not in text)
+    letters = len(re.findall("[a-dfA-DF]", digits))  # e may be an exponent
+    return bool(re.search(r"\b0[xX]", text)) or (letters > len(digits) / 8 and not re.search(r"[^\W\da-fA-F]{2}", text))
 
 
 def _refuse_others(text: str, digits: str, allowed: str, complaint: str) -> None:
     if stray := re.search(f"[^{allowed}]", digits):
-        line = text.count("\n", 0, text.index(stray[0])) + 1
-        raise InputError(f"line {line}: {stray[0]!r} {complaint}")
+        raise InputError(f"line {_line_of(text, text.index(stray[0]))}: {stray[0]!r} {complaint}")
+
+
+def _line_of(text: str, position: int) -> int:
+    return text.count("\n", 0, position) + 1

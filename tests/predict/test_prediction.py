@@ -108,6 +108,16 @@ def test_coin_tosses_give_no_register(length, share):
     assert (found.taps, found.next, found.timed_out) == (None, None, False)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_long_runs_give_no_register(seed):
+    assert predict_bits(np.cumsum(np.random.default_rng(seed).random(300) < 0.05) % 2, seconds=PATIENT).taps is None
+
+
+def test_the_pattern_of_text_is_not_taken_for_a_register():
+    letters = np.random.default_rng(0).integers(ord("a"), ord("z"), 150, dtype=np.uint8)
+    assert predict_bits(np.unpackbits(letters), seconds=PATIENT).taps is None
+
+
 def test_the_search_stops_at_its_deadline(monkeypatch):
     clock = count()
     monkeypatch.setattr(recovery, "time", SimpleNamespace(monotonic=lambda: next(clock)))

@@ -74,4 +74,4 @@ def along(rows: NDArray[Any], angles: NDArray[np.float64]) -> NDArray[np.float32
 
 
 def _inverse_root(energies: NDArray[np.float32]) -> NDArray[np.float32]:
-    return 1 / np.sqrt(np.maximum(energies, np.float32(1e-12)))
+    return np.reciprocal(np.sqrt(np.maximum(energies, np.float32(1e-12))))

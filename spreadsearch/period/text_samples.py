@@ -82,7 +82,7 @@ def _signal_columns(path: Path, values: NDArray[Any], names: list[str]) -> NDArr
     named = [[index for index, name in enumerate(names) if part.fullmatch(name)] for part in (_IN_PHASE, _QUADRATURE)]
     if len(named[0]) == len(named[1]) == 1:
         return values[:, named[0] + named[1]]
-    rising = (np.diff(values.real, axis=0) > 0).all(axis=0)
+    rising = [(np.diff(column) > 0).all() for column in values.real.T]
     signals = [i for i in range(values.shape[1]) if not (rising[i] or (names and _AXIS.fullmatch(names[i])))] or [0]
     if len(signals) > (1 if np.iscomplexobj(values) else 2):
         raise InputError(f"{path} has {len(signals)} columns of samples: keep one, or name two of them I and Q")

@@ -79,7 +79,7 @@ class Correlator:
             yield Block(1, strips)
 
     def weight(self, shift: float, part: int) -> float:
-        """A block's share in a sum over the Doppler grid. An autocorrelation has no second order to stand for −shift."""
+        """A block's share in a sum over the Doppler grid. An autocorrelation stands for −shift too."""
         if self.problem.objective.kind == "peak":
             return 1.0
         return (2 if shift and part == 0 else 1) / (2 * len(self.shifts) - 1)

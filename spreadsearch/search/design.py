@@ -20,7 +20,7 @@ from spreadsearch.search.baselines import baseline_methods
 from spreadsearch.search.devices import choose_device
 from spreadsearch.search.pools import constructions
 from spreadsearch.search.registry import searcher_class
-from spreadsearch.search.sampled import SampledParameters, samples_within
+from spreadsearch.search.sampled import SAMPLING_SECONDS, SampledParameters, samples_within
 from spreadsearch.search.search import Budget, Outcome, Search, check_start
 from spreadsearch.stopping import stop_request
 
@@ -113,7 +113,7 @@ def design(
         spent += search.seconds + measuring
 
     with stop_request(patient=True) as stop:
-        sampling = SampledParameters(samples=samples_within(problem, BASELINE_SHARE * total))
+        sampling = SampledParameters(samples=samples_within(problem, min(BASELINE_SHARE * total, SAMPLING_SECONDS)))
         for name in [*baseline_methods(problem), "random"]:
             if name != main and not (stop.is_set() and outcomes):
                 attempt(name, Budget(), sampling)
@@ -121,7 +121,7 @@ def design(
             attempt("subset", Budget(steps=max(steps, size + 1)) if steps else Budget(seconds=SUBSET_SHARE * total))
         if not (stop.is_set() and outcomes):
             attempt(main, budget if steps else Budget(seconds=max(total - spent - measuring, total / 2)))
-        ranked = dict(sorted(reversed(outcomes.items()), key=lambda item: item[1].score))
+        ranked = dict(sorted(outcomes.items(), key=lambda item: (item[1].score, item[0] != main)))
         result = Design(next(iter(ranked)), ranked, problem, stop.is_set())
         if out is not None:
             write_family(result.family, out, overwrite=overwrite)

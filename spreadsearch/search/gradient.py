@@ -14,10 +14,12 @@ from spreadsearch.search.penalties import Hinge, Power, Tallies
 LEAST_SHARED_VALUES = 1 << 17  # a smaller block is not worth a thread
 
 
-def gradient(correlator: Correlator, codes: Tensor, penalty: Power | Hinge, few_active: bool) -> tuple[Tensor, Tallies]:
+def gradient(
+    correlator: Correlator, codes: Tensor, penalty: Power | Hinge, few_active: bool, threads: int = 1
+) -> tuple[Tensor, Tallies]:
     """The gradient for the new `codes`, and the penalty's tallies. `few_active` allows the hinge's sparse path."""
     # Each thread takes whole blocks: they are too small for torch to share out well inside one operation.
-    threads = torch.get_num_threads() if codes.is_cpu else 1
+    threads = threads if codes.is_cpu else 1
     rows = min(
         correlator.block_rows,
         max(

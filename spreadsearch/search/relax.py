@@ -125,7 +125,7 @@ class Relax(Searcher):
         powers = chips.square().mean(1, keepdim=True).clamp_(min=0.1)
         free = 1 - float(chips.abs().floor_().mean())
         penalty = self.penalty(problem, 1 - float(powers.mean()) ** 2, self.controls)
-        slope, tallies = gradient(self.correlator, chips, penalty, self.few_active)
+        slope, tallies = gradient(self.correlator, chips, penalty, self.few_active, self.threads)
         radial = (slope * chips).mean(1, keepdim=True) / powers
         size = self.boldness * penalty.step_size(tallies, float(radial.mean()), free)
         penalty.adapt(tallies)

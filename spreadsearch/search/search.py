@@ -19,6 +19,7 @@ from spreadsearch.search.devices import check_fits
 from spreadsearch.search.registry import searcher_class
 from spreadsearch.settings import Settings
 
+CHIPS_WORTH_THREADS = 200_000
 CURVE_GROWTH = 1.05  # points of a learning curve lie at least this factor apart in steps
 
 
@@ -84,6 +85,9 @@ class Search:
         device = device if kind.uses_gpu else "cpu"
         check_fits(kind.memory_bytes(problem, parameters), device, *kind.memory_advice(problem, parameters))
         self.problem, self.budget, self.threads = problem, budget, threads
+        # torch's threads wait for each other at every operation. On small tensors that gains nothing, and on a busy
+        # machine it costs twentyfold.
+        self._torch_threads = threads if problem.size * problem.length >= CHIPS_WORTH_THREADS else 1
         self.steps = 0
         self.history: list[tuple[int, float, float]] = []  # steps, seconds, best score
         self._step_seconds = 0.0
@@ -91,6 +95,7 @@ class Search:
         kind.warm_up(problem)
         began = time.perf_counter()
         self.searcher = kind(problem, parameters, seed, device, start)
+        self.searcher.threads = threads
         self.seconds = time.perf_counter() - began
 
     @property
@@ -145,4 +150,4 @@ class Search:
 
     def _use_threads(self) -> None:
         if torch := sys.modules.get("torch"):  # methods that do without torch should not pay for its import
-            torch.set_num_threads(self.threads)
+            torch.set_num_threads(self._torch_threads)

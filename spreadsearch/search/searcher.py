@@ -25,6 +25,7 @@ class Searcher(ABC):
     saved: ClassVar[tuple[str, ...]] = ()  # attributes that hold arrays, tensors or JSON values
 
     best: Family  # always meets the constraints
+    threads = 1  # the cores that its steps may use
 
     def __init__(self, problem: Problem, parameters: Any, seed: int, device: str, start: Family | None) -> None:
         self.problem, self.parameters, self.device = problem, parameters, device

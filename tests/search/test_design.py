@@ -53,7 +53,7 @@ def test_ctrl_c_writes_the_best_so_far(tmp_path):
             signal.raise_signal(signal.SIGINT)
             signal.raise_signal(signal.SIGINT)
 
-    result = design(200, 6, asz=True, steps=10**6, out=tmp_path / "codes.txt", watch=interrupt)
+    result = design(200, 6, asz=True, steps=10**4, out=tmp_path / "codes.txt", watch=interrupt)
     assert result.interrupted
     assert np.array_equal(load_family(tmp_path / "codes.txt"), result.family)
     assert (result.figures["balance"], result.figures["lag1"]) == (0, 0)

@@ -88,10 +88,7 @@ def test_threads_share_out_the_same_gradient(random_codes, monkeypatch, few_acti
         few_active,
     )
     monkeypatch.setattr(gradient_module, "LEAST_SHARED_VALUES", 1)
-    results = []
-    for threads in (3, 1):
-        torch.set_num_threads(threads)
-        results.append(gradient(*arguments))
+    results = [gradient(*arguments, threads) for threads in (3, 1)]
     assert torch.allclose(results[0][0], results[1][0], atol=1e-2)
     assert results[0][1] == pytest.approx(results[1][1], rel=1e-4)
 

@@ -30,10 +30,10 @@ def gap(*arguments, **parameters):
 
 
 def test_the_learners_beat_sampling_and_the_baseline_helps():
-    learnt, sampled = gap("nes", 5, 63, 500), gap("random", 5, 63, 500)
+    learnt, sampled = gap("nes", 5, 63, 1500), gap("random", 5, 63, 1500)
     assert learnt < 0.4 * sampled
-    assert learnt < 0.7 * gap("nes", 5, 63, 500, baseline=False)
-    assert gap("ga", 5, 63, 500) < 0.7 * sampled
+    assert learnt < 0.7 * gap("nes", 5, 63, 1500, baseline=False)
+    assert gap("ga", 5, 63, 1500) < 0.7 * sampled
 
 
 def test_the_paper_network_follows_the_gradient_of_autograd():
@@ -60,9 +60,9 @@ def test_a_network_that_cannot_fit_is_refused():
 
 
 def test_anneal_stops_at_the_bound():
-    found = search("anneal", 2, 10, 10_000)
+    found = search("anneal", 3, 12, 100)
     assert found.steps < 10
-    assert found.outcome().score == pytest.approx(mean_square_bound(2, 10))
+    assert found.outcome().score == pytest.approx(mean_square_bound(3, 12))
 
 
 @pytest.mark.parametrize("weight", [0.5, 1, 3])

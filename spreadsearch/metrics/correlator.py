@@ -128,7 +128,7 @@ class Correlator:
         # In this unit the powers of usual sidelobes, and of the greatest possible one, all fit in float32.
         unit = max(self.length**0.5, self.length / 10 ** (30 / objective.exponent))
         sums = power(values.div_(unit), objective.exponent).sum((0, -1))
-        return sums.double() * (unit / self.length) ** objective.exponent
+        return sums.double() * float((unit / self.length) ** objective.exponent)
 
     def totals(self, codes: Tensor) -> Tensor:
         """(part, ...): the peaks or sums of binary codes, for `score.combine`."""

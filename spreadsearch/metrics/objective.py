@@ -22,13 +22,13 @@ class Objective(Settings):
     """
 
     kind: Literal["peak", "p6", "mean-square"] = "peak"
-    p: float = Field(6.0, ge=1, le=32)
+    p: float = Field(default=6.0, ge=1, le=32)
     odd: bool = True
     balanced: bool = True
     asz: bool = False
-    auto_weight: float = Field(1.0, ge=1e-3, le=1e3)
-    doppler: float = Field(0.0, ge=0)
-    chip_rate: float | None = Field(None, gt=0)
+    auto_weight: float = Field(default=1.0, ge=1e-3, le=1e3)
+    doppler: float = Field(default=0.0, ge=0)
+    chip_rate: float | None = Field(default=None, gt=0)
 
     @model_validator(mode="before")
     @classmethod

@@ -16,9 +16,9 @@ from spreadsearch.settings import Settings
 
 
 class GeneticParameters(Settings):
-    population: int = Field(100, ge=2, le=100_000)
-    elite_rate: float = Field(0.01, ge=0, lt=1)
-    mutation_rate: float = Field(0.005, ge=0, le=0.5)  # for each chip
+    population: int = Field(default=100, ge=2, le=100_000)
+    elite_rate: float = Field(default=0.01, ge=0, lt=1)
+    mutation_rate: float = Field(default=0.005, ge=0, le=0.5)  # for each chip
 
 
 class Genetic(PopulationSearcher):

@@ -28,9 +28,9 @@ from spreadsearch.settings import Settings
 class NesParameters(Settings):
     network: Literal["direct", "paper"] = "direct"
     baseline: bool = True  # subtract the batch's mean score (Eq. 19)
-    batch: int = Field(100, ge=2, le=100_000)
-    variance: float = Field(0.1, gt=0, le=100)
-    learning_rate: float | None = Field(None, gt=0, le=10)
+    batch: int = Field(default=100, ge=2, le=100_000)
+    variance: float = Field(default=0.1, gt=0, le=100)
+    learning_rate: float | None = Field(default=None, gt=0, le=10)
 
     def rate(self, length: int) -> float:
         paper = 1e-4 if length < 500 else 5e-5

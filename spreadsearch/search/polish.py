@@ -113,7 +113,7 @@ def _chain(
             even, odd = np.float32((up + down) / 2 - penalties[part, abs(values[i])]), np.float32((up - down) / 2)
             ahead, behind = np.uint64(parity * length + lag), np.uint64((parity + 1) * length - lag)
             if part:
-                constant += even
+                constant += float(even)
                 for n in range(every):
                     linear[n] += odd * windows[partner, ahead + n]
             else:  # a chip meets two others, which agree and move the sidelobe by 4, or cancel

@@ -44,6 +44,8 @@ class Relax(Searcher):
         "round_start", "round_steps", "checks", "judged", "polishing", "round_best", "idle_sweeps",
     )  # fmt: skip
 
+    polishing: bool
+
     def __init__(self, problem: Problem, parameters: Settings, seed: int, device: str, start: Family | None) -> None:
         super().__init__(problem, parameters, seed, device, start)
         self.correlator = Correlator(problem, device)

@@ -28,7 +28,7 @@ def samples_within(problem: Problem, seconds: float) -> int:
 
 
 class SampledParameters(Settings):
-    samples: int | None = Field(None, ge=1, le=10**9)
+    samples: int | None = Field(default=None, ge=1, le=10**9)
 
 
 class Sampled(PopulationSearcher):

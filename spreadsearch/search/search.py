@@ -26,8 +26,8 @@ CURVE_GROWTH = 1.05  # points of a learning curve lie at least this factor apart
 class Budget(Settings):
     """Steps, which give the same chips every time, or seconds. A method that ends by itself needs neither."""
 
-    steps: int | None = Field(None, ge=1, le=10**12, strict=True)
-    seconds: float | None = Field(None, gt=0, strict=True)
+    steps: int | None = Field(default=None, ge=1, le=10**12, strict=True)
+    seconds: float | None = Field(default=None, gt=0, strict=True)
 
     @model_validator(mode="after")
     def _check_one(self) -> Self:

@@ -77,7 +77,7 @@ class Searcher(ABC):
         return ""
 
     def random_family(self) -> Family:
-        return 1 - 2 * self.random.integers(0, 2, (self.problem.size, self.problem.length), np.int8)
+        return np.asarray(1 - 2 * self.random.integers(0, 2, (self.problem.size, self.problem.length), np.int8))
 
     def offer(self, family: Family, score: float) -> None:
         if score < self.best_score:

@@ -36,6 +36,10 @@ class Subset(Searcher):
     uses_gpu = True
     saved = ("rounds", "pool", "pool_detail", "source", "chosen", "auto", "cross", "exhausted")
 
+    auto: Figures  # (pool,)
+    cross: Figures  # (size + kept, pool): each chosen and each kept code with the pool
+    exhausted: bool
+
     def __init__(
         self, problem: Problem, parameters: SubsetParameters, seed: int, device: str, start: Family | None
     ) -> None:

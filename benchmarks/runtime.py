@@ -65,6 +65,8 @@ def throughput(folder):
     each = (sum(times[-2:]) - sum(times[:2])) / (len(times) - 2)
     print(f"NES, 7 × 257, {steps} steps: {alone:.2f} s a run in one process, {each:.2f} s on each of two actors")
     print(f"  two actors reach {alone / each:.0%} of twice one process's throughput")
+    searching = pd.read_parquet(folder / "long/runs").sort_values("finished")["seconds"][2:].mean()
+    print(f"  an actor spends {searching / each:.1%} of its time searching")
 
 
 def tiny_runs(folder, count):

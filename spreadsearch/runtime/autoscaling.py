@@ -48,7 +48,7 @@ class Demand:
     def ask(self, workers: Iterable[Room]) -> None:
         """Ask for a cluster that holds all these at once. Call again within `LAPSE_SECONDS`."""
         if self._guard is None:
-            self._guard = ray.remote(num_cpus=0)(_Guard).options(lifetime="detached").remote(LAPSE_SECONDS)  # type: ignore[attr-defined]
+            self._guard = ray.remote(num_cpus=0)(_Guard).options(lifetime="detached").remote(LAPSE_SECONDS)
         self._guard.renew.remote()
         bundles = [{"CPU": room.cpus, "GPU": room.gpus, "memory": room.memory} for room in workers]
         request_resources(bundles=[{name: amount for name, amount in bundle.items() if amount} for bundle in bundles])

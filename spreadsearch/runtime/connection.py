@@ -5,6 +5,7 @@ import os
 import secrets
 import signal
 import site
+import socket
 import sys
 import tempfile
 import threading
@@ -13,10 +14,12 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 from unittest import mock
+from urllib.parse import urlsplit
 
 import spreadsearch
 from spreadsearch.errors import InputError
 
+CONNECT_SECONDS = 10.0
 _QUIET: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
 
 
@@ -112,10 +115,13 @@ def _attach(address: str) -> None:
     # Workers run the driver's own copy of the package. A job has already shipped its working directory.
     package = {"py_modules": [str(Path(spreadsearch.__file__).parent)], "excludes": ["__pycache__"]}
     try:
+        if address != "auto":  # Ray itself would keep trying for minutes
+            place = urlsplit(f"//{address}")
+            socket.create_connection((place.hostname, place.port or 0), CONNECT_SECONDS).close()
         ray.init(address, runtime_env=None if inside_job() else package, **_QUIET)
     except AuthenticationError as error:
         raise InputError(
             f"Ray at {address} wants its token: set RAY_AUTH_TOKEN_PATH to a file that holds it"
         ) from error
-    except (ConnectionError, ValueError) as error:
+    except (OSError, ValueError) as error:
         raise InputError(f"no Ray answers at {address}: give a running head as HOST:PORT, or no address") from error

@@ -15,7 +15,7 @@ from spreadsearch.runtime.placement import Node
 CARD_LABEL = "spreadsearch/gpu-memory-gib"  # a node that bears it is not asked
 
 
-def pinned_to(node_id: str) -> NodeAffinitySchedulingStrategy:
+def pinned_to(node_id: str) -> Any:
     return NodeAffinitySchedulingStrategy(node_id, soft=False)
 
 
@@ -50,7 +50,7 @@ class Nodes:
         return [met.get((kind.cpus, kind.gpus), kind) for kind in self._promised]
 
     def survey(self) -> None:
-        entries = {entry["NodeID"]: entry for entry in ray.nodes() if entry["Alive"]}  # type: ignore[no-untyped-call]
+        entries = {entry["NodeID"]: entry for entry in ray.nodes() if entry["Alive"]}
         self._probes = {node_id: probe for node_id, probe in self._probes.items() if node_id in entries}
         for node_id in entries.keys() - self._seen.keys():
             if node := self._describe(entries[node_id]):

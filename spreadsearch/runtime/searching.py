@@ -15,9 +15,9 @@ from spreadsearch.runtime.placement import Node, lane_of, why_not
 from spreadsearch.runtime.plan import plan
 from spreadsearch.runtime.recorder import Recorder
 from spreadsearch.runtime.standings import standings
-from spreadsearch.runtime.stopping import stop_request
 from spreadsearch.runtime.summary import Summary
 from spreadsearch.runtime.watching import Watcher
+from spreadsearch.stopping import stop_request
 from spreadsearch.store.checkpoints import Checkpoints
 from spreadsearch.store.folder import Folder
 from spreadsearch.store.leaderboard import leaderboard

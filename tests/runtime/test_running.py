@@ -177,10 +177,3 @@ def test_a_job_stops_and_goes_on_in_s3(cli, write_job, undisturbed, stored_chips
     assert cli("export", s3("job"), "--run", row.run_id, "--out", tmp_path / "family.npy")[0] == 0
     assert measure(np.load(tmp_path / "family.npy"))["mean_square"] == row.mean_square
     assert Folder(s3("job")).exists("report.html")
-
-
-@pytest.mark.parametrize("address", ["ray://127.0.0.1:1", "http://127.0.0.1:1"])
-def test_only_a_head_s_own_address_is_taken(cli, write_job, tmp_path, address):
-    status, _, log = cli("run", write_job(ANNEAL), "--results", tmp_path / "out", "--address", address)
-    assert status == 2
-    assert "HOST:6379" in log

@@ -9,6 +9,7 @@ from unittest import mock
 import pandas as pd
 import pytest
 import ray
+import torch
 from ray._private.ray_constants import AUTOSCALER_RESOURCE_REQUEST_CHANNEL
 from ray.cluster_utils import Cluster
 from ray.experimental.internal_kv import _internal_kv_get
@@ -108,6 +109,15 @@ def test_gpu_runs_ask_for_a_node_and_share_its_cards(cluster, write_job, tmp_pat
     assert runs.loc["anneal", "gpu"].isna().all()
     assert [share for share in shares if share] == [0.5] * 4
     assert not requested()
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a torch that cannot use GPUs")
+def test_cards_that_torch_cannot_use_are_pointed_out_and_passed_over(cluster, write_job, tmp_path, caplog):
+    cluster.add_node(num_cpus=1, num_gpus=1, memory=2 * GIB)
+    with caplog.at_level("INFO", "spreadsearch"):
+        summary = run(write_job('[methods.ga]\nsteps = 1\ndevice = "cuda"'), tmp_path / "out")
+    assert "its torch cannot use" in caplog.text
+    assert "it needs a GPU" in "".join(summary.failures.values())
 
 
 def test_the_request_of_a_driver_that_died_is_withdrawn(cluster, monkeypatch):

@@ -1,3 +1,5 @@
+import pytest
+
 from spreadsearch.runtime.grid import expand
 from spreadsearch.runtime.job import read_job
 from spreadsearch.runtime.worker import Offer, Worker
@@ -46,3 +48,13 @@ def test_a_damaged_checkpoint_costs_only_its_work(write_job, undisturbed):
     snapshot = Worker(1).work([Offer(run)], INSTANT, 0).snapshot
     (columns,) = Worker(1).work([Offer(run, snapshot[:-9])], 1e9, 1e9).ended
     assert (columns["resumed_at"], columns["chips"]) == (0, undisturbed(job)[run.id])
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("method", ["nes", "ga", "relax"])
+def test_a_run_goes_on_from_its_checkpoint_on_a_gpu(write_job, method):
+    (run,) = runs_of(write_job(f"[methods.{method}]\nsteps = 20"))
+    snapshot = Worker(1, gpu="0").work([Offer(run)], INSTANT, 0).snapshot
+    (columns,) = Worker(1, gpu="0").work([Offer(run, snapshot)], 1e9, 1e9).ended
+    assert (columns["device"], columns["resumed_at"]) == ("cuda", 1)
+    assert columns["score"] == pytest.approx(columns["mean_square"])

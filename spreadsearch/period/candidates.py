@@ -35,7 +35,10 @@ def choose_period(samples: Samples, candidates: Sequence[float]) -> Finding:
 
 def _weigh(view: View, periods: Floats) -> Floats:
     most = np.where(periods > _MOST_ORDER, _MOST_ORDER, math.inf)
-    return np.array([evidence(view, *each, try_bpsk=True) for each in zip(periods.tolist(), most, strict=True)])
+    odds = np.array([evidence(view, *each, try_bpsk=True) for each in zip(periods.tolist(), most, strict=True)])
+    # The Bayes factor's model fits few segments less well than many. With this term, fitted on simulated validation
+    # records, every candidate is given the same mean probability.
+    return np.asarray(odds - np.log(np.minimum(len(view.samples) / periods, 64)) / 2)
 
 
 def _without_multiples(view: View, periods: Floats, odds: Floats) -> Floats:

@@ -118,7 +118,7 @@ class Hinge:
         """Keep the mean excess at a share of the rounding noise."""
         count, excess = tallies.sum(0)
         wanted = 0.8 + 0.1 * (self.noise * self.problem.length) ** 0.5
-        self.controls[0] = float(max(0.0, self.controls[0] + 0.2 * min(excess / max(count, 1) - wanted, 2 * wanted)))
+        self.controls[0] = float(max(0.0, self.controls[0] + 0.6 * min(excess / max(count, 1) - wanted, 2 * wanted)))
 
 
 def _squares(values: Tensor) -> Tensor:

@@ -26,9 +26,7 @@ from spreadsearch.search.pools import weil_like
 from spreadsearch.search.searcher import Searcher
 from spreadsearch.settings import Settings
 
-MOMENTUM = 0.96
 FIRST_POWER, FIRST_POWER_FROM_START = 0.8, 0.9  # a given start should not melt
-LAST_POWER = 1.03  # past 1, so that the last chips are pushed home
 STEEPEST = 2.5  # step × curvature, past which the step is cut
 POLISH_SHARE = 0.06  # of the budget
 MOST_SPARSE = 60  # active sidelobes a pair; with more, an FFT is quicker
@@ -146,16 +144,22 @@ class Relax(Searcher):
         self.boldness = min(2.0, self.boldness * (0.8 if curvature > STEEPEST else 1.01))
         self.last_gradient = slope.mul_(size)
 
-        first = FIRST_POWER if self.start is None else FIRST_POWER_FROM_START
-        shortfall = min(1.005, first + (LAST_POWER - first) * progress) - powers
-        self.multipliers[0] += 0.1 * shortfall
-        force = torch.addcmul(
-            self._constraint_force(free) - slope, size * radial + self.multipliers[0] + 2 * shortfall, chips
-        )
-        self.velocity.mul_(MOMENTUM).add_(force.nan_to_num_()).clamp_(-1, 1)
-        self.chips = chips + self.velocity
+        force = torch.addcmul(self._constraint_force(free) - slope, size * radial + self.multipliers[0], chips)
+        momentum = 1 - min(0.25, max(0.03, 10 * progress / self.round_steps))  # it remembers a tenth of the round
+        self.velocity.mul_(momentum).add_(force.nan_to_num_()).clamp_(-1, 1)
+        self.chips = self._hardened(chips + self.velocity, progress)
         self.velocity *= self.chips.abs() <= 1  # the walls are inelastic
         self.last_move = self.chips.clamp_(-1, 1) - chips
+
+    def _hardened(self, chips: Tensor, progress: float) -> Tensor:
+        """Scale each code to the scheduled power, by one Newton step: only chips inside the walls respond."""
+        first = FIRST_POWER if self.start is None else FIRST_POWER_FROM_START
+        wanted = 1 - (1 - first) * (1 - progress) ** 1.15
+        squares = chips.square().clamp_(max=1)
+        response = 2 * squares.frac().mean(1, keepdim=True) + 0.002
+        growth = ((wanted - squares.mean(1, keepdim=True)) / response).clamp_(-0.2, 1)
+        self.multipliers[0] += 0.25 * growth  # learn the outward push that makes scaling needless
+        return chips.mul_(1 + growth)
 
     def _constraint_force(self, free: float) -> Tensor | float:
         """An augmented Lagrangian, which leaves the rounded codes a flip or two from their constraints."""
@@ -177,7 +181,9 @@ class Relax(Searcher):
         growth = GROWTHS[self.idle_sweeps % 2]
         family = polish.polished(self.correlator, self._signs(), penalty.auto_weight, growth, self.random)
         self.chips = self.chips.new_tensor(family)
-        totals = self._judge(self._rounded())
+        family = self._rounded()  # a chain is too short for a code that is far from its constraints
+        self.chips = self.chips.new_tensor(family)
+        totals = self._judge(family)
         if isinstance(penalty, Power):
             penalty.weigh(*totals)
         score = float(combine(self.problem, *totals))

@@ -21,8 +21,8 @@ from spreadsearch.settings import Settings
 TABLE_VALUES = 1_200_000  # the tables grow as group² · L, and should stay in the cache
 STEP_CANDIDATES = 2_000_000  # flips weighed in one step
 FLIPS_PER_GROUP = 2000  # enough to repay the building of its tables
-TENURES = (16, 6)  # the longest, at the start and the end
-HOLDS = (0.03, 0.08)  # the weight that holds A in place, likewise
+TENURES = (9, 4)  # the longest, at the start and the end
+HOLDS = (0.008, 0.045)  # the weight that holds A in place, likewise
 
 
 def serves(problem: Problem) -> bool:

@@ -19,11 +19,11 @@ from spreadsearch.errors import InputError
 from spreadsearch.learning.training import merit
 from spreadsearch.runtime.connection import connect
 from spreadsearch.runtime.nodes import Nodes, pinned_to
-from spreadsearch.runtime.stopping import stop_request
 from spreadsearch.runtime.study_plan import Plan, plan_study
 from spreadsearch.runtime.study_scheduler import StopOn, StudyScheduler
 from spreadsearch.runtime.study_worker import UNSHARED, describe, evaluate, trainable
 from spreadsearch.runtime.summary import Listing, Summary
+from spreadsearch.stopping import stop_request
 from spreadsearch.store import trials as store
 from spreadsearch.store.folder import Folder
 from spreadsearch.store.trials import Record

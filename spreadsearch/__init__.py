@@ -10,6 +10,7 @@ from typing import Any
 _HOMES = {
     "InputError": "errors",
     "Objective": "metrics.objective",
+    "copy_examples": "examples",
     "design": "search.design",
     "estimate_period": "period.estimate",
     "evaluate": "metrics.evaluation",

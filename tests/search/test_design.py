@@ -11,7 +11,7 @@ PEAKS = ["peak_even_auto", "peak_even_cross", "peak_odd_auto", "peak_odd_cross"]
 def test_the_default_is_balanced_with_the_lowest_of_four_peaks(cli, tmp_path):
     status, table, _ = cli("design", "--length", 127, "--size", 5, "--steps", 150, "--out", tmp_path / "codes.npy")
     figures = measure(np.load(tmp_path / "codes.npy"))
-    rows = {row[0]: row[1:] for row in map(str.split, table.splitlines()) if row}
+    rows = {row[0]: row[1:] for row in map(str.split, table.splitlines()) if len(row) > 7}
     assert status == 0
     assert figures["balance"] == 1
     assert rows["relax"][:5] == [str(max(figures[key] for key in PEAKS)), *(str(figures[key]) for key in PEAKS)]

@@ -48,13 +48,14 @@ def command(
     kept = f", with {len(problem.kept)} kept codes" if len(problem.kept) else ""
     figures = ["gap"] * (problem.objective.kind == "mean-square") + ["balance", "lag1"]
     print_table(
-        ["method", "score", "even auto", "even cross", "odd auto", "odd cross", *figures, "detail"],
+        ["method", "score", "even auto", "even cross", "odd auto", "odd cross", *figures],
         [
-            [name, outcome.score, *outcome.peaks, *(outcome.figures[key] for key in figures), outcome.detail]
+            [name, outcome.score, *outcome.peaks, *(outcome.figures[key] for key in figures)]
             for name, outcome in result.outcomes.items()
         ],
         title=f"{size} × {length}, {problem.objective.name}{kept}",
     )
+    print("", *(f"{name}: {outcome.detail}" for name, outcome in result.outcomes.items() if outcome.detail), sep="\n")
     print(f"{'Stopped early. ' if result.interrupted else ''}Wrote the family from {result.method} to {out}")
     if result.interrupted:
         raise Exit(130)

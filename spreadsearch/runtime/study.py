@@ -58,6 +58,8 @@ class _Study:
         for trial in plan.trials.values():
             self.records[trial.id] = record = stored.get(trial.id) or Record(trial.id, trial.label, {})
             record.settings = trial.settings.model_dump(mode="json")
+            if record.settled:
+                record.error = None  # from testing, which is tried again if the trial still leads
         self.problems = {trial.label: plan.problem(trial) for trial in plan.trials.values()}
         self.pending = [record for record in self.records.values() if not record.settled]
         self.skipped = len(self.records) - len(self.pending)

@@ -46,10 +46,13 @@ class _Block(nn.Module):
             _Dropout(dropout),
             *_convolution(outputs, outputs, kernel, 1),
         )
-        self.shortcut = nn.Identity() if stride == 1 else _convolution(inputs, outputs, 1, stride)[0]
+        self.shortcut = nn.Identity() if stride == 1 else _convolution(inputs, outputs, 1, 1)[0]
+        self.stride = stride
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
-        return nn.functional.leaky_relu(self.residual(features).add_(self.shortcut(features)), inplace=True)
+        # Slicing equals a strided 1 × 1 convolution, whose gradient in oneDNN overruns its buffer for few channels.
+        shortcut = self.shortcut(features if self.stride == 1 else features[..., :: self.stride])
+        return nn.functional.leaky_relu(self.residual(features).add_(shortcut), inplace=True)
 
 
 class _Dropout(nn.Dropout):

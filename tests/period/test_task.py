@@ -68,3 +68,10 @@ def test_a_saved_model_answers_as_the_network_does(tmp_path, architecture):
 def test_training_on_cuda_lowers_the_loss(architecture):
     curve = trained("cuda", architecture=architecture).progress.curve
     assert curve[-1]["train_loss"] < curve[0]["train_loss"]
+
+
+@pytest.mark.parametrize("width", [1, 4, 6])
+def test_narrow_resnets_have_gradients(width):
+    network = ResNet(5, width, depth=3)
+    network(torch.randn(16, 8191, 2)).sum().backward()
+    assert all(weights.grad.isfinite().all() for weights in network.parameters())

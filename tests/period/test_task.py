@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 import torch
 
@@ -75,3 +77,9 @@ def test_narrow_resnets_have_gradients(width):
     network = ResNet(5, width, depth=3)
     network(torch.randn(16, 8191, 2)).sum().backward()
     assert all(weights.grad.isfinite().all() for weights in network.parameters())
+
+
+def test_the_published_model_still_opens_and_works():
+    model = Path(__file__).parents[2] / "results/published/period/best.safetensors"
+    records = simulate(Scenario(snrs_db=(-14,), codes="random"), 2)
+    assert [estimate_period(samples, method=model).period for samples in records.samples] == records.lengths.tolist()

@@ -18,7 +18,7 @@ from spreadsearch.metrics.problem import Problem
 from spreadsearch.search import anneal
 from spreadsearch.search.baselines import baseline_methods
 from spreadsearch.search.devices import choose_device
-from spreadsearch.search.pools import constructions
+from spreadsearch.search.pools import constructions, suits_classical_codes
 from spreadsearch.search.registry import searcher_class
 from spreadsearch.search.sampled import SAMPLING_SECONDS, SampledParameters, samples_within
 from spreadsearch.search.search import Budget, Outcome, Search, check_start
@@ -117,7 +117,8 @@ def design(
         for name in [*baseline_methods(problem), "random"]:
             if name != main and not (stop.is_set() and outcomes):
                 attempt(name, Budget(), sampling)
-        if method is None and _classical_codes_may_win(problem) and not stop.is_set():
+        exact = {"gold", "weil", "kasami"}.intersection(constructions(problem))
+        if method is None and exact and suits_classical_codes(problem.objective) and not stop.is_set():
             attempt("subset", Budget(steps=max(steps, size + 1)) if steps else Budget(seconds=SUBSET_SHARE * total))
         if not (stop.is_set() and outcomes):
             attempt(main, budget if steps else Budget(seconds=max(total - spent - measuring, total / 2)))
@@ -126,13 +127,6 @@ def design(
         if out is not None:
             write_family(result.family, out, overwrite=overwrite)
     return result
-
-
-def _classical_codes_may_win(problem: Problem) -> bool:
-    """They are built for even peaks at their own lengths, and are no better than random codes at anything else."""
-    objective = problem.objective
-    exact = {"gold", "weil", "kasami"}.intersection(constructions(problem))
-    return bool(exact) and objective.kind != "mean-square" and not (objective.odd or objective.doppler)
 
 
 def _cores() -> int:

@@ -12,6 +12,7 @@ from spreadsearch.codes.kasami import kasami_family
 from spreadsearch.codes.registers import MAX_DEGREE
 from spreadsearch.codes.weil import is_prime, weil_family
 from spreadsearch.metrics.constraints import compliant
+from spreadsearch.metrics.objective import Objective
 from spreadsearch.metrics.problem import Problem
 from spreadsearch.search.repair import repaired
 
@@ -62,12 +63,24 @@ def draw_pool(name: str, problem: Problem, random: np.random.Generator, most: in
     )
 
 
-def weil_like(problem: Problem, random: np.random.Generator) -> Family | None:
-    """Random Weil codes, padded to the length if need be, or None if there are too few."""
+def classical_start(problem: Problem, random: np.random.Generator) -> Family | None:
+    """Random Weil codes, padded to the length if need be, or None if there are too few.
+
+    Where Kasami codes would win but are too few to choose a whole family from, all of them go in.
+    """
     prime = _prime_below(max(problem.length + 1, 4))
     if prime > problem.length or prime // 2 < problem.size:
         return None
-    return _padded(weil_family(prime, random.permutation(prime // 2)[: problem.size]), problem.length, random)
+    family = _padded(weil_family(prime, random.permutation(prime // 2)[: problem.size]), problem.length, random)
+    if suits_classical_codes(problem.objective) and 0 < member_counts(problem.length).get("kasami", 0) < problem.size:
+        kasami = kasami_family(problem.length.bit_length())
+        family[: len(kasami)] = kasami
+    return family
+
+
+def suits_classical_codes(objective: Objective) -> bool:
+    """They are built for low even sidelobes, and are no better than random codes at anything else."""
+    return objective.kind != "mean-square" and not (objective.odd or objective.doppler)
 
 
 def _construction(

@@ -22,7 +22,7 @@ from spreadsearch.metrics.score import combine
 from spreadsearch.search import polish, repair
 from spreadsearch.search.gradient import gradient
 from spreadsearch.search.penalties import Hinge, Power
-from spreadsearch.search.pools import weil_like
+from spreadsearch.search.pools import classical_start
 from spreadsearch.search.searcher import Searcher
 from spreadsearch.settings import Settings
 
@@ -109,8 +109,8 @@ class Relax(Searcher):
     def _begin_round(self, spent: float) -> None:
         shape = (self.problem.size, self.problem.length)
         chips = 2 * self.random.standard_normal(shape, np.float32)
-        # Weil codes have light tails, and a large family keeps much of that lead. Later rounds gain more by variety.
-        start = weil_like(self.problem, self.random) if self.start is None and not spent else self.start
+        # Classical codes have light tails, and a large family keeps much of that lead. Later rounds gain more by variety.
+        start = classical_start(self.problem, self.random) if self.start is None and not spent else self.start
         if start is not None:
             chips = start * (1 - 0.05 * np.abs(chips)).clip(min=0.1)
         self.chips = torch.from_numpy(chips).to(self.device).clamp_(-1, 1)

@@ -103,6 +103,13 @@ def test_relax_is_far_below_random_codes(settings, share):
     assert search("relax", 8, 200, 200, objective).outcome().score < share * sampled
 
 
+def test_relax_builds_on_kasami_codes_when_they_are_too_few(random_codes):
+    built, plain = (
+        search("relax", 24, 255, 50, Objective(kind="p6"), {"start": start}) for start in (None, random_codes(24, 255))
+    )
+    assert built.best_score < 0.8 * plain.best_score
+
+
 @pytest.mark.parametrize("kind", ["peak", "p6"])
 def test_relax_recovers_from_the_worst_start(kind):
     objective = Objective(kind=kind)

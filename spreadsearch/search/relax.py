@@ -109,7 +109,7 @@ class Relax(Searcher):
     def _begin_round(self, spent: float) -> None:
         shape = (self.problem.size, self.problem.length)
         chips = 2 * self.random.standard_normal(shape, np.float32)
-        # Classical codes have light tails, and a large family keeps much of that lead. Later rounds gain more by variety.
+        # Classical codes have light tails, which a large family keeps. Later rounds gain more by variety.
         start = classical_start(self.problem, self.random) if self.start is None and not spent else self.start
         if start is not None:
             chips = start * (1 - 0.05 * np.abs(chips)).clip(min=0.1)

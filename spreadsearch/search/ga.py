@@ -23,7 +23,7 @@ class GeneticParameters(Settings):
 
 class Genetic(PopulationSearcher):
     Parameters = GeneticParameters
-    uses_gpu = True
+    uses_gpu = uses_whole_batches = True
     saved = ("population", "scores")
 
     def __init__(

@@ -43,7 +43,7 @@ class NesParameters(Settings):
 
 class NaturalEvolution(PopulationSearcher):
     Parameters = NesParameters
-    uses_gpu = True
+    uses_gpu = uses_whole_batches = True
     saved = ("weights", "first_moment", "second_moment", "updates")
 
     def __init__(

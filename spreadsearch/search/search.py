@@ -85,9 +85,9 @@ class Search:
         device = device if kind.uses_gpu else "cpu"
         check_fits(kind.memory_bytes(problem, parameters), device, *kind.memory_advice(problem, parameters))
         self.problem, self.budget, self.threads = problem, budget, threads
-        # torch's threads wait for each other at every operation. On small tensors that gains nothing, and on a busy
-        # machine it costs twentyfold.
-        self._torch_threads = threads if problem.size * problem.length >= CHIPS_WORTH_THREADS else 1
+        # torch's threads wait for each other at every operation, which on a busy machine costs twentyfold.
+        large = kind.uses_whole_batches and problem.size * problem.length >= CHIPS_WORTH_THREADS
+        self._torch_threads = threads if large else 1
         self.steps = 0
         self.history: list[tuple[int, float, float]] = []  # steps, seconds, best score
         self._step_seconds = 0.0

@@ -84,7 +84,7 @@ class Search:
                 raise InputError(f"{method} needs a budget: give steps or seconds")
         device = device if kind.uses_gpu else "cpu"
         check_fits(kind.memory_bytes(problem, parameters), device, *kind.memory_advice(problem, parameters))
-        self.problem, self.budget, self.threads = problem, budget, threads
+        self.problem, self.budget = problem, budget
         # torch's threads wait for each other at every operation, which on a busy machine costs twentyfold.
         large = kind.uses_whole_batches and problem.size * problem.length >= CHIPS_WORTH_THREADS
         self._torch_threads = threads if large else 1

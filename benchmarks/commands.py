@@ -12,7 +12,6 @@ import tempfile
 import threading
 import time
 from contextlib import chdir
-from pathlib import Path
 
 PATIENCE_SECONDS = 150
 REFUSAL_BYTES = 1 << 30  # of data, for a process that is to refuse its input

@@ -1,5 +1,7 @@
 """Scores of many candidate families at once, on a CPU or a GPU."""
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -21,36 +23,34 @@ class BatchScorer:
         self.problem = problem
         self.correlator = Correlator(problem, device)
 
-    def __call__(self, bits: Tensor) -> NDArray[np.float64]:
+    def __call__(self, bits: Tensor, must_end: Callable[[], bool] = lambda: False) -> NDArray[np.float64]:
+        """The scores of all the families or, once `must_end` says so, of the first few."""
         problem = self.problem
-        if parseval.applies(problem) and bits.is_cpu and problem.length <= LONGEST_FOR_POPCOUNT:
+        pairless = parseval.applies(problem)
+        if pairless and bits.is_cpu and problem.length <= LONGEST_FOR_POPCOUNT:
             return parseval.scores_from_energies(problem, autocorrelation_energies(bits.numpy()))
-        chunks = bits.split(max(1, self.correlator.block_rows // problem.size))
-        chips = (1 - 2 * chunk.transpose(0, 1).float() for chunk in chunks)
-        if parseval.applies(problem):
-            return parseval.scores_from_energies(problem, torch.cat([*map(self._energies, chips)], 1).cpu().numpy())
-        return combine(problem, *torch.cat([*map(self.correlator.totals, chips)], 1).cpu().numpy())
+        parts = []
+        for chunk in bits.split(max(1, self.correlator.block_rows // problem.size)):
+            codes = chunk.transpose(0, 1)
+            parts.append(self._energies(codes) if pairless else self.correlator.totals(_chips(codes)))
+            if must_end():
+                break
+        figures = torch.cat(parts, 1).cpu().numpy()
+        return parseval.scores_from_energies(problem, figures) if pairless else combine(problem, *figures)
 
     def _energies(self, codes: Tensor) -> Tensor:
-        correlator = self.correlator
-        separate: Tensor | int = 0
-        summed: Tensor | int = 0
-        for block in codes.split(correlator.block_rows):
-            spectra, conjugates = correlator.spectra(block, 0)
-            sidelobes = correlator.fold(correlator.invert(spectra * conjugates, 0))[0, ..., 1:].round_().double()
-            summed = summed + sidelobes.sum(0)
-            separate = separate + sidelobes.square_().sum((0, -1))
-        return torch.stack([torch.as_tensor(separate), torch.as_tensor(summed).square().sum(-1)])
+        """A and E of `metrics.parseval`, from |X|² − L, which is the spectrum of a code's even sidelobes."""
+        length = self.problem.length
+        separate = summed = torch.zeros((), dtype=torch.float64, device=codes.device)
+        for block in codes.split(self.correlator.block_rows):
+            spectra = torch.fft.rfft(_chips(block))
+            ripples = spectra.real.square().addcmul_(spectra.imag, spectra.imag).sub_(length)
+            summed = summed + ripples.sum(0).double()
+            separate = separate + ripples.square_().sum(0).double()
+        squares = torch.stack([separate, summed.square()])
+        # The other half of the spectrum mirrors all but the first line, and the last of an even length.
+        return (squares.sum(-1) + squares[..., 1 : (length + 1) // 2].sum(-1)) / length
 
 
-def step_seconds(problem: Problem, families: int) -> float:
-    """Roughly what scoring this many families takes on one core."""
-    if parseval.applies(problem):
-        return 1e-4 + 4e-9 * families * problem.size * problem.length
-    return 2e-4 + families * pairwise_seconds(problem)
-
-
-def pairwise_seconds(problem: Problem) -> float:
-    """Roughly what one pass over every sidelobe of one family takes on one core."""
-    transforms = 4 * len(problem.objective.shifts(problem.length)) - 3
-    return 5e-9 * (problem.size + problem.cross_pairs) * problem.length * transforms
+def _chips(bits: Tensor) -> Tensor:
+    return bits.view(torch.uint8).float().mul_(-2).add_(1)

@@ -14,7 +14,7 @@ from spreadsearch.codes.family import Family
 from spreadsearch.codes.gnss import CHIP_RATES
 from spreadsearch.codes.loading import Source, load_families, source_name
 from spreadsearch.errors import InputError
-from spreadsearch.metrics import merit
+from spreadsearch.metrics import costs, merit
 from spreadsearch.metrics.doppler import doppler_peaks
 from spreadsearch.metrics.figures import measure
 from spreadsearch.metrics.merit import Figures
@@ -22,8 +22,6 @@ from spreadsearch.metrics.objective import Objective
 from spreadsearch.metrics.problem import Problem
 from spreadsearch.metrics.sidelobes import PARITIES, PARTS, Census, census
 
-SIDELOBE_SECONDS = 1.2e-8  # roughly, for one lag of one pair
-SHIFTED_SIDELOBE_SECONDS = 5e-8
 PATIENCE_SECONDS = 90
 
 
@@ -72,7 +70,7 @@ def evaluations(
 
     for name, family, rate, shifts in zip(names, families, rates, grids, strict=True):
         if (seconds := rough_seconds(family, len(shifts))) > PATIENCE_SECONDS:
-            logging.getLogger(__name__).warning("%s: measuring every pair will take about %.0f min", name, seconds / 60)
+            logging.getLogger(__name__).warning("%s: measuring every pair may take %.0f min", name, seconds / 60)
         counted = census(family)
         figures = {"name": name, **measure(family, counted), **merit.located_peaks(family, counted)}
         figures |= merit.spread(counted) | merit.longest_run(family) | merit.spectral_line(family)
@@ -85,7 +83,7 @@ def evaluations(
 
 
 def rough_seconds(family: Family, shifts: int) -> float:
-    return family.size * len(family) * (SIDELOBE_SECONDS / 2 + shifts * SHIFTED_SIDELOBE_SECONDS)
+    return costs.exact_seconds(len(family) * (len(family) + 1) // 2, family.shape[1], shifts)
 
 
 def _own_chip_rate(name: str) -> float | None:

@@ -41,8 +41,9 @@ def located_peak(key: str, peaks: NDArray[np.int32], parity: int, rows: Family, 
 def located_peaks(family: Family, counted: Census) -> Figures:
     figures: Figures = {}
     for parity, peaks in enumerate(counted.pair_peaks):
-        for part, pairs in (("auto", np.diag(peaks.diagonal())), ("cross", np.triu(peaks, 1))):
-            figures |= located_peak(f"peak_{PARITIES[parity]}_{part}", pairs, parity, family, family, part == "auto")
+        key = f"peak_{PARITIES[parity]}"
+        figures |= located_peak(f"{key}_auto", np.diag(peaks.diagonal()), parity, family, family, auto=True)
+        figures |= located_peak(f"{key}_cross", np.triu(peaks, 1), parity, family, family, auto=False)
     return figures
 
 

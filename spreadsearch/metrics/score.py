@@ -4,24 +4,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spreadsearch.codes.family import Family
-from spreadsearch.metrics.doppler import doppler_peaks, shifted_powers
+from spreadsearch.metrics.doppler import doppler_peaks, doppler_power_sums
 from spreadsearch.metrics.problem import Problem
 from spreadsearch.metrics.sidelobes import Census, census
 
 
-def score(problem: Problem, family: Family, counted: Census | None = None) -> float:
+def score(problem: Problem, family: Family, counted: Census | None = None, threads: int | None = None) -> float:
     """The objective's value for the new codes `family`; lower is better. `counted` is `census(family, kept)`."""
     objective, parities = problem.objective, problem.objective.parities
-    counted = counted or census(family, problem.kept)
+    counted = counted or census(family, problem.kept, threads)
     shifts = objective.shifts(problem.length)[1:]
     if objective.kind == "peak":
-        peaks = np.concatenate([counted.peaks[None], doppler_peaks(family, shifts, problem.kept)])
+        peaks = np.concatenate([counted.peaks[None], doppler_peaks(family, shifts, problem.kept, threads)])
         return float(combine(problem, *peaks[:, :parities].max((0, 1))))
-    sums = counted.power_sums(objective.exponent)
-    for shift in shifts:
-        for part, powers in shifted_powers(family, shift, problem.kept):
-            # A shift stands for both signs, and the two orders of a pair share its weight.
-            sums[:, part] += (2, 1)[part] * ((powers / problem.length**2) ** (objective.exponent / 2)).sum((1, 2))
+    shifted = doppler_power_sums(family, shifts, objective.exponent, problem.kept, threads).sum(0)
+    # A shift stands for both signs, and the two orders of a pair share its weight.
+    sums = counted.power_sums(objective.exponent) + shifted * [2, 1]
     return float(combine(problem, *sums[:parities].sum(0) / (2 * len(shifts) + 1)))
 
 
@@ -33,9 +31,8 @@ def weighted_parts(
     if objective.kind != "mean-square":
         return objective.auto_weight * auto, cross
     lags = objective.parities * problem.length
-    return objective.auto_weight * auto / (problem.size * lags), cross / (
-        max(problem.cross_pairs, 1) * lags
-    )  # Eq. 15-16
+    pairs = max(problem.cross_pairs, 1)
+    return objective.auto_weight * auto / (problem.size * lags), cross / (pairs * lags)  # Eq. 15-16
 
 
 def combine(

@@ -4,8 +4,9 @@ With a(d) = Σ x[n] y[n − d] the aperiodic correlation, even(d) = a(d) + a(d �
 one is what a receiver sees when a data bit flips inside the period. One zero-padded FFT gives both.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -13,10 +14,12 @@ from numpy.typing import NDArray
 from scipy import fft
 
 from spreadsearch.codes.family import Family
+from spreadsearch.cores import Result, threaded_map
 
 PARITIES = ("even", "odd")
 PARTS = ("auto", "cross")
 BLOCK_VALUES = 1 << 17  # a block of this many correlation values stays in the cache
+CHIPS_WORTH_THREADS = 25_000
 
 
 @dataclass(frozen=True)
@@ -37,13 +40,14 @@ class Census:
         return np.asarray((self.counts * (np.arange(length + 1) / length) ** p).sum(-1))
 
 
-def census(family: Family, kept: Family | None = None) -> Census:
+def census(family: Family, kept: Family | None = None, threads: int | None = None) -> Census:
     """Count the sidelobes of `family`, and those between it and `kept`, but not those within `kept`."""
     size, length = family.shape
-    spectra = _spectra(family if kept is None else np.concatenate([family, kept]))
-    counts = np.zeros((2, 2, length + 1), np.int64)
+    spectra = _spectra(with_kept(family, kept))
     pair_peaks = np.zeros((2, size, len(spectra)), np.int32)
-    for code in range(size):
+
+    def with_later_codes(code: int) -> NDArray[np.int64]:
+        counts = np.zeros((2, 2, length + 1), np.int64)
         for partners in row_blocks(code, len(spectra), 2 * length):
             magnitudes = np.abs(_correlate(spectra[code], spectra[partners], length))
             own = int(partners.start == code)
@@ -53,7 +57,17 @@ def census(family: Family, kept: Family | None = None) -> Census:
                 for part, values in enumerate((magnitudes[parity, :own, 1:], magnitudes[parity, own:])):
                     bins = peaks[parity].max() + 1
                     counts[parity, part, :bins] += np.bincount(values.ravel(), minlength=bins)
-    return Census(counts, pair_peaks)
+        return counts
+
+    return Census(reduce(np.add, for_each_code(with_later_codes, family, threads)), pair_peaks)
+
+
+def with_kept(family: Family, kept: Family | None) -> Family:
+    return family if kept is None else np.concatenate([family, kept])
+
+
+def for_each_code(function: Callable[[int], Result], family: Family, threads: int | None) -> Iterator[Result]:
+    return threaded_map(function, range(len(family)), threads if family.size >= CHIPS_WORTH_THREADS else 1)
 
 
 def pair_correlation(first: Family, second: Family) -> NDArray[np.int32]:

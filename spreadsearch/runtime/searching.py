@@ -1,11 +1,11 @@
 """A search job from end to end: what is missing from the results folder is run, and nothing else."""
 
-import os
 from collections.abc import Sequence
 from contextlib import ExitStack
 
 import psutil
 
+from spreadsearch.cores import usable_cores
 from spreadsearch.errors import InputError
 from spreadsearch.runtime.actor import card_bytes
 from spreadsearch.runtime.backlog import Task
@@ -27,7 +27,7 @@ from spreadsearch.store.results import Results, finished_ids
 def plan_search(grid: Grid, folder: Folder, cpus: int | None) -> Summary:
     """Say what `run_search` would do. Writes nothing, and starts no Ray."""
     tasks = _missing(grid, folder, Checkpoints(folder))
-    listings = plan(grid, tasks, cpus or os.cpu_count() or 1)
+    listings = plan(grid, tasks, cpus or usable_cores())
     return Summary(folder.location, skipped=len(grid.runs) - len(tasks), listings=listings)
 
 
@@ -37,10 +37,8 @@ def run_search(grid: Grid, folder: Folder, address: str | None, cpus: int | None
     resources = {}
     if starts_private(address):
         cores = _check_machine(_missing(grid, folder, Checkpoints(folder)), cpus).cpus
-        resources, cpus = (
-            {"num_cpus": cores} if cpus else {},
-            cores,
-        )  # with a limit, the autoscaler is asked for nothing
+        resources = {"num_cpus": cores} if cpus else {}
+        cpus = cores  # with a limit, the autoscaler is asked for nothing
     with folder.lock(), ExitStack() as stack:
         results = Results(folder)
         results.adopt(grid.objective.name, grid.labels)
@@ -63,7 +61,7 @@ def run_search(grid: Grid, folder: Folder, address: str | None, cpus: int | None
 def _check_machine(tasks: Sequence[Task], cpus: int | None) -> Node:
     """This machine as a node. With no other to hope for, a run that it cannot hold is refused before Ray starts."""
     card = card_bytes() if any(task.run.cell.may_use_gpu for task in tasks) else 0
-    cores = os.cpu_count() or 1
+    cores = usable_cores()
     machine = Node("", min(cores, cpus or cores), psutil.virtual_memory().available, int(card > 0), card)
     for cell in dict.fromkeys(task.run.cell for task in tasks):
         if not (lane := lane_of(cell, None, [machine])).fits(machine):

@@ -55,7 +55,9 @@ class Anneal(Searcher):
 
     @classmethod
     def warm_up(cls, problem: Problem) -> None:
-        tables = build_tables(np.ones((1, problem.length), np.int8), np.zeros(1, np.int64))
+        # The length decides the tables' types. A constant code of that length would overflow them.
+        code = np.random.default_rng(0).choice(np.array([-1, 1], np.int8), (1, problem.length))
+        tables = build_tables(code, np.zeros(1, np.int64))
         walk(tables, tables.own_fields, np.zeros(0, np.int32), (0.0,) * 3, (0.0,) * 3, 0.0, np.ones((1, 1), np.int8))
 
     @classmethod

@@ -1,7 +1,5 @@
-"""One family, in this process: pick the methods, share the budget between them, and keep the best result."""
+"""`design`: one family, in this process."""
 
-import os
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,20 +10,13 @@ from numpy.typing import ArrayLike
 from spreadsearch.codes.family import Family, check_shape
 from spreadsearch.codes.loading import load_family
 from spreadsearch.codes.writing import check_output, write_family
+from spreadsearch.cores import usable_cores
 from spreadsearch.errors import InputError
 from spreadsearch.metrics.objective import Objective
 from spreadsearch.metrics.problem import Problem
-from spreadsearch.search import anneal
-from spreadsearch.search.baselines import baseline_methods
 from spreadsearch.search.devices import choose_device
-from spreadsearch.search.pools import constructions, suits_classical_codes
-from spreadsearch.search.registry import searcher_class
-from spreadsearch.search.sampled import SAMPLING_SECONDS, SampledParameters, samples_within
-from spreadsearch.search.search import Budget, Outcome, Search, check_start
+from spreadsearch.search.search import Budget, Outcome, check_start
 from spreadsearch.stopping import stop_request
-
-BASELINE_SHARE = 0.02  # of the budget, for each baseline
-SUBSET_SHARE = 0.15
 
 
 @dataclass(frozen=True)
@@ -72,7 +63,7 @@ def design(
 
     `objective` is "peak", "p6" or "mean-square", and `settings` are further fields of `Objective`, such as `asz=True`.
     The new codes must also correlate well with `keep`, which the result does not include. It is never worse than the
-    sampled baselines. Ctrl-C ends the search early with the best family so far. `watch` is called a few times a
+    baselines shown. Ctrl-C ends the search early with the best family so far. `watch` is called a few times a
     second with the method at work, its progress from 0 to 1, and its best score.
 
     >>> design(127, 5, steps=200).family.shape
@@ -86,48 +77,14 @@ def design(
     budget = Budget.parse({"seconds": seconds, "steps": steps})
     if seed < 0 or (threads is not None and not 1 <= threads <= 1024):
         raise InputError("seed must be 0 or more, and threads from 1 to 1024")
-    main = method or ("anneal" if anneal.serves(problem) else "relax")
-    kind = searcher_class(main)
-    kind.check(problem, kind.Parameters())
     if out is not None:
         check_output(out, overwrite)
-    device, threads = choose_device(device), threads or _cores()
-    step_seconds = kind.step_seconds(problem, kind.Parameters())
-    # Long enough for most of the gain, but a large family needs some tens of steps however long they take.
-    total = seconds or (steps or 0) * step_seconds or max(3, min(2000 * step_seconds, 120), 60 * step_seconds / threads)
-    outcomes: dict[str, Outcome] = {}
-    spent = measuring = 0.0
-
-    def attempt(name: str, allowed: Budget, parameters: Any = None) -> None:
-        nonlocal spent, measuring
-        search = Search(
-            problem, name, parameters or searcher_class(name).Parameters(), allowed, seed, device, threads, first
-        )
-        while not search.done and not (stop.is_set() and search.steps):
-            search.advance(0.1)
-            if watch:
-                watch(name, search.progress, search.best_score)
-        began = time.perf_counter()
-        outcomes[name] = search.outcome()
-        measuring = time.perf_counter() - began
-        spent += search.seconds + measuring
+    from spreadsearch.search.contest import Contest  # torch and Numba: a mistake should not wait for them
 
     with stop_request(patient=True) as stop:
-        sampling = SampledParameters(samples=samples_within(problem, min(BASELINE_SHARE * total, SAMPLING_SECONDS)))
-        for name in [*baseline_methods(problem), "random"]:
-            if name != main and not (stop.is_set() and outcomes):
-                attempt(name, Budget(), sampling)
-        exact = {"gold", "weil", "kasami"}.intersection(constructions(problem))
-        if method is None and exact and suits_classical_codes(problem.objective) and not stop.is_set():
-            attempt("subset", Budget(steps=max(steps, size + 1)) if steps else Budget(seconds=SUBSET_SHARE * total))
-        if not (stop.is_set() and outcomes):
-            attempt(main, budget if steps else Budget(seconds=max(total - spent - measuring, total / 2)))
-        ranked = dict(sorted(outcomes.items(), key=lambda item: (item[1].score, item[0] != main)))
-        result = Design(next(iter(ranked)), ranked, problem, stop.is_set())
+        contest = Contest(problem, first, seed, choose_device(device), threads or usable_cores(), stop, watch)
+        outcomes = contest.run(method, budget)
+        result = Design(next(iter(outcomes)), outcomes, problem, stop.is_set())
         if out is not None:
             write_family(result.family, out, overwrite=overwrite)
     return result
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -9,7 +9,7 @@ import torch
 from pydantic import Field
 
 from spreadsearch.codes.family import Family
-from spreadsearch.metrics import batch
+from spreadsearch.metrics import costs
 from spreadsearch.metrics.problem import Problem
 from spreadsearch.search.population import PopulationSearcher
 from spreadsearch.settings import Settings
@@ -34,7 +34,7 @@ class Genetic(PopulationSearcher):
         if start is not None:
             self.population[:] = torch.tensor(self.best < 0, device=device)
         self.population = self.constrained(self.population)
-        self.scores = self.judge(self.population)
+        self.scores = np.zeros(0)  # the first step scores them, where it can be cut short
 
     @classmethod
     def memory_bytes(cls, problem: Problem, parameters: GeneticParameters) -> int:
@@ -47,9 +47,13 @@ class Genetic(PopulationSearcher):
 
     @classmethod
     def step_seconds(cls, problem: Problem, parameters: GeneticParameters) -> float:
-        return 1.4 * batch.step_seconds(problem, parameters.population)
+        return 1.4 * costs.batch_seconds(problem, parameters.population)
 
     def step(self, spent: float, after: float) -> None:
+        if not len(self.scores):
+            self.scores = self.judge(self.population)
+            if self.must_end():
+                return
         count = len(self.scores)
         elites = min(count - 1, int(np.ceil(self.parameters.elite_rate * count - 1e-9)))
         fitness = self.scores.max() - self.scores

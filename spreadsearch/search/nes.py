@@ -19,7 +19,7 @@ from torch.optim.adam import adam
 
 from spreadsearch.codes.family import Family
 from spreadsearch.compiled import kernel
-from spreadsearch.metrics import batch
+from spreadsearch.metrics import costs
 from spreadsearch.metrics.problem import Problem
 from spreadsearch.search.population import PopulationSearcher
 from spreadsearch.settings import Settings
@@ -84,7 +84,7 @@ class NaturalEvolution(PopulationSearcher):
 
     @classmethod
     def step_seconds(cls, problem: Problem, parameters: NesParameters) -> float:
-        return 2e-4 + batch.step_seconds(problem, parameters.batch) + 1.5e-10 * cls.memory_bytes(problem, parameters)
+        return 2e-4 + costs.batch_seconds(problem, parameters.batch) + 1.5e-10 * cls.memory_bytes(problem, parameters)
 
     @property
     def detail(self) -> str:
@@ -96,6 +96,8 @@ class NaturalEvolution(PopulationSearcher):
         shape = (-1, self.problem.size, self.problem.length)
         bits = self._draw(mean).view(shape)
         scores = self.judge(self.constrained(bits, self.samples.view(shape)))
+        if len(scores) < len(bits):
+            return
 
         # Eq. 18, with ∇ log p = (x − μ) / σ². Dividing by the mean score keeps gradients well above Adam's epsilon.
         returns = scores / (scores.mean() or 1) - self.parameters.baseline

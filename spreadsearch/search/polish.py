@@ -5,6 +5,8 @@ sidelobe adds a shifted copy of its partner code to the exact cost of all L flip
 and again, uphill too, and is then cut back to its best point that meets the constraints (Kernighan and Lin).
 """
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -29,7 +31,12 @@ def serves(problem: Problem) -> bool:
 
 
 def polished(
-    correlator: Correlator, family: Family, auto_weight: float, growth: float, random: np.random.Generator
+    correlator: Correlator,
+    family: Family,
+    auto_weight: float,
+    growth: float,
+    random: np.random.Generator,
+    must_end: Callable[[], bool] = lambda: False,
 ) -> Family:
     """`family` after one chain in each code. A peak's penalty rises by `growth` for each unit of correlation."""
     problem, length = correlator.problem, correlator.length
@@ -44,6 +51,8 @@ def polished(
             spectra[code] = correlator.spectra(
                 torch.tensor(codes[code], dtype=torch.float32, device=spectra.device), 0
             )[0]
+        if must_end():
+            break
     return codes[: problem.size]
 
 
@@ -97,7 +106,7 @@ def _chain(
     """Improve `code` and its row of `windows` in place, and give the number of flips kept."""
     length, every = len(code), np.uint64(len(code))
     linear, costs = np.empty(length, np.float32), np.empty(length, np.float32)
-    flips = np.empty(CHAIN, np.int64)
+    flips, chips = np.empty(CHAIN, np.int64), np.arange(length)
     balance, lag1 = sums(code)
     made = kept = 0
     total, lowest = 0.0, np.inf if distance(balance, lag1, limits) else 0.0
@@ -124,7 +133,7 @@ def _chain(
                     costs[n] += even * abs(agreed)
         for n in range(length):
             costs[n] = np.inf if barred[n] else costs[n] - code[n] * linear[n]
-        chip = cheapest_flip(code, costs, limits)
+        chip = cheapest_flip(code, costs, chips, balance, lag1, limits)
         if chip < 0:
             break
         total += constant + costs[chip]

@@ -40,8 +40,8 @@ class PopulationSearcher(Searcher):
         return torch.from_numpy(repair.repaired(objective, _chips(bits), costs) < 0).to(bits.device)
 
     def judge(self, bits: Tensor) -> NDArray[np.float64]:
-        """Score the candidates, and keep the best ever seen."""
-        scores = self.scorer(bits)
+        """Score the candidates, and keep the best ever seen. If the search must end, the last go unscored."""
+        scores = self.scorer(bits, self.must_end)
         winner = int(scores.argmin())
         if scores[winner] < self.best_score:
             self.offer(_chips(bits[winner]), scores[winner])

@@ -13,9 +13,9 @@ from torch import Tensor
 from torch.nn.functional import softshrink
 
 from spreadsearch.codes.family import Family
-from spreadsearch.metrics import batch
 from spreadsearch.metrics.constraints import allowances
 from spreadsearch.metrics.correlator import BLOCK_VALUES, Correlator
+from spreadsearch.metrics.costs import pairwise_seconds
 from spreadsearch.metrics.objective import Objective
 from spreadsearch.metrics.problem import Problem
 from spreadsearch.metrics.score import combine
@@ -69,13 +69,12 @@ class Relax(Searcher):
     @classmethod
     def memory_bytes(cls, problem: Problem, parameters: Settings) -> int:
         chips = (problem.size + len(problem.kept)) * problem.length
-        return (250 if problem.objective.doppler else 150) * chips + 32 * min(
-            BLOCK_VALUES["cuda"], chips * problem.size
-        )
+        block = min(BLOCK_VALUES["cuda"], chips * problem.size)  # on a CPU, room for the blocks of many threads
+        return (250 if problem.objective.doppler else 150) * chips + 32 * block
 
     @classmethod
     def step_seconds(cls, problem: Problem, parameters: Settings) -> float:
-        return 1.5 * batch.pairwise_seconds(problem)
+        return 1.5 * pairwise_seconds(problem)
 
     def step(self, spent: float, after: float) -> None:
         if self.polishing:
@@ -179,7 +178,9 @@ class Relax(Searcher):
     def _polish(self, after: float) -> None:
         penalty = self.penalty(self.problem, 0.0, self.controls)
         growth = GROWTHS[self.idle_sweeps % 2]
-        family = polish.polished(self.correlator, self._signs(), penalty.auto_weight, growth, self.random)
+        family = polish.polished(
+            self.correlator, self._signs(), penalty.auto_weight, growth, self.random, self.must_end
+        )
         self.chips = self.chips.new_tensor(family)
         family = self._rounded()  # a chain is too short for a code that is far from its constraints
         self.chips = self.chips.new_tensor(family)
@@ -198,7 +199,7 @@ class Relax(Searcher):
 
     def _rounded(self) -> Family:
         # The least certain chips go first; among hard ones, those that the gradient holds least.
-        costs = self.chips.abs() - 0.1 * self.last_gradient * self.chips
+        costs = self.chips.abs() - 0.1 * self.last_gradient.nan_to_num() * self.chips
         return repair.repaired(self.problem.objective, self._signs(), costs.cpu().numpy())
 
     def _judge(self, family: Family) -> np.typing.NDArray[np.float64]:

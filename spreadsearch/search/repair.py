@@ -16,7 +16,9 @@ def repaired(objective: Objective, codes: Family, costs: NDArray[np.float32] | n
         prices = costs.random(codes.shape, np.float32) if isinstance(costs, np.random.Generator) else costs
         rows = (-1, codes.shape[-1])
         prices = np.ascontiguousarray(prices, np.float32).reshape(rows)
-        _repair(result.reshape(rows), prices, allowances(objective, codes.shape[-1]))
+        # A random code needs about √L / 2 flips, so a few times as many of its cheapest chips are enough to look at.
+        cheap = float(np.quantile(prices[0], min(1, 5 / codes.shape[-1] ** 0.5)))
+        _repair(result.reshape(rows), prices, cheap, allowances(objective, codes.shape[-1]))
     return result
 
 
@@ -45,12 +47,16 @@ def distance(balance: int, lag1: int, limits: tuple[int, int]) -> int:
 
 
 @kernel
-def cheapest_flip(code: Family, costs: NDArray[np.float32], limits: tuple[int, int]) -> int:
-    """The cheapest flip that brings the code nearer its constraints or, if it meets them, moves it at most one away."""
-    balance, lag1 = sums(code)
+def cheapest_flip(
+    code: Family, costs: NDArray[np.float32], chips: NDArray[np.int64], balance: int, lag1: int, limits: tuple[int, int]
+) -> int:
+    """The cheapest of `chips` whose flip brings the code nearer its constraints, or −1.
+
+    A code that meets them may move one flip away. `balance` and `lag1` are its `sums`.
+    """
     allowed = distance(balance, lag1, limits) or 3
     chosen, lowest = -1, np.inf
-    for n in range(len(code)):
+    for n in chips:
         if costs[n] < lowest:
             neighbours = code[n - 1] + code[n + 1 - len(code)]
             if distance(balance - 2 * code[n], lag1 - 2 * code[n] * neighbours, limits) < allowed:
@@ -59,10 +65,22 @@ def cheapest_flip(code: Family, costs: NDArray[np.float32], limits: tuple[int, i
 
 
 @kernel
-def _repair(codes: Family, costs: NDArray[np.float32], limits: tuple[int, int]) -> None:
+def _repair(codes: Family, costs: NDArray[np.float32], cheap: float, limits: tuple[int, int]) -> None:
+    length = codes.shape[1]
+    chips = np.empty(length, np.int64)
     for index in range(len(codes)):
-        code = codes[index]
+        code, ceiling = codes[index], cheap
         balance, lag1 = sums(code)
         while distance(balance, lag1, limits):
-            code[cheapest_flip(code, costs[index], limits)] *= -1
-            balance, lag1 = sums(code)
+            count = 0
+            for n in range(length):
+                chips[count] = n
+                count += costs[index, n] <= ceiling
+            while distance(balance, lag1, limits):
+                chip = cheapest_flip(code, costs[index], chips[:count], balance, lag1, limits)
+                if chip < 0:
+                    break
+                balance -= 2 * code[chip]
+                lag1 -= 2 * code[chip] * (code[chip - 1] + code[chip + 1 - length])
+                code[chip] *= -1
+            ceiling = np.inf

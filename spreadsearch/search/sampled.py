@@ -12,7 +12,7 @@ from pydantic import Field
 
 from spreadsearch.codes.family import Family
 from spreadsearch.errors import InputError
-from spreadsearch.metrics import batch, parseval
+from spreadsearch.metrics import costs, parseval
 from spreadsearch.metrics.problem import Problem
 from spreadsearch.search.baselines import baseline_methods
 from spreadsearch.search.pools import constructions, draw_pool
@@ -24,7 +24,7 @@ SAMPLING_SECONDS = 3.0  # by the fixed estimate, so that the number of samples i
 
 
 def samples_within(problem: Problem, seconds: float) -> int:
-    return max(1, min(PAPER_SAMPLES, int(PAPER_SAMPLES * seconds / batch.step_seconds(problem, PAPER_SAMPLES))))
+    return max(1, min(PAPER_SAMPLES, int(PAPER_SAMPLES * seconds / costs.batch_seconds(problem, PAPER_SAMPLES))))
 
 
 class SampledParameters(Settings):
@@ -60,7 +60,7 @@ class Sampled(PopulationSearcher):
 
     @classmethod
     def step_seconds(cls, problem: Problem, parameters: SampledParameters) -> float:
-        return batch.step_seconds(problem, cls._batch(problem))
+        return costs.batch_seconds(problem, cls._batch(problem))
 
     @property
     def detail(self) -> str:
@@ -70,9 +70,8 @@ class Sampled(PopulationSearcher):
         count = min(self._batch(self.problem), (self.parameters.samples or 10**18) - self.drawn)
         bits, source = self._draw(count)
         record = self.best_score
-        self.judge(bits)
+        self.drawn += len(self.judge(bits))
         self.source = source if self.best_score < record else self.source
-        self.drawn += count
         self.finished = self.drawn == self.parameters.samples
 
     def _draw(self, count: int) -> tuple[torch.Tensor, str]:
@@ -89,7 +88,7 @@ class Sampled(PopulationSearcher):
 
     @staticmethod
     def _batch(problem: Problem) -> int:
-        return max(1, min(100, int(5 / batch.step_seconds(problem, 100))))
+        return max(1, min(100, int(5 / costs.batch_seconds(problem, 100))))
 
 
 class Gold(Sampled):

@@ -2,6 +2,7 @@
 
 import math
 import sys
+import threading
 import time
 from dataclasses import dataclass
 from typing import Self
@@ -47,10 +48,10 @@ class Outcome:
     peaks: list[int]  # even auto, even cross, odd auto, odd cross; unlike `figures`, with the kept codes too
 
     @classmethod
-    def of(cls, problem: Problem, family: Family, detail: str = "") -> Self:
-        counted = census(family, problem.kept)
-        figures = measure(family, None if len(problem.kept) else counted)
-        return cls(family, score(problem, family, counted), figures, detail, counted.peaks.ravel().tolist())
+    def of(cls, problem: Problem, family: Family, detail: str, threads: int) -> Self:
+        counted = census(family, problem.kept, threads)
+        figures = measure(family, census(family, None, threads) if len(problem.kept) else counted)
+        return cls(family, score(problem, family, counted, threads), figures, detail, counted.peaks.ravel().tolist())
 
 
 def check_start(problem: Problem, start: Family | None) -> None:
@@ -90,12 +91,13 @@ class Search:
         self._torch_threads = threads if large else 1
         self.steps = 0
         self.history: list[tuple[int, float, float]] = []  # steps, seconds, best score
-        self._step_seconds = 0.0
+        self.stop = threading.Event()  # set it to end the search for good, even within a step
+        self._step_seconds = self._step_began = 0.0
         self._use_threads()
         kind.warm_up(problem)
         began = time.perf_counter()
         self.searcher = kind(problem, parameters, seed, device, start)
-        self.searcher.threads = threads
+        self.searcher.threads, self.searcher.must_end = threads, self._must_end
         self.seconds = time.perf_counter() - began
 
     @property
@@ -108,17 +110,21 @@ class Search:
 
     @property
     def done(self) -> bool:
-        # A step is taken if most of it fits in the budget.
-        return self.steps > 0 and (self.searcher.finished or self._share(0.5) >= 1)
+        return self.steps > 0 and (self.searcher.finished or self.stop.is_set() or self._share(self._margin) >= 1)
+
+    @property
+    def _margin(self) -> int:
+        """Under a time budget, a step is begun only if a whole one fits."""
+        return 1 if self.budget.seconds else 0
 
     def advance(self, seconds: float = math.inf) -> None:
         """Take steps, at least one, until this much time has passed or the search is done."""
         self._use_threads()
         pause = self.seconds + seconds
         while not self.done:
-            began = time.perf_counter()
-            self.searcher.step(self._share(0), self._share(1))
-            elapsed = time.perf_counter() - began
+            self._step_began = time.perf_counter()
+            self.searcher.step(self._share(0), self._share(self._margin + 1))
+            elapsed = time.perf_counter() - self._step_began
             self._step_seconds += (elapsed - self._step_seconds) / min(self.steps + 1, 4)
             self.steps += 1
             self.seconds += elapsed
@@ -130,7 +136,7 @@ class Search:
                 return
 
     def outcome(self) -> Outcome:
-        return Outcome.of(self.problem, self.searcher.best_family(), self.searcher.detail)
+        return Outcome.of(self.problem, self.searcher.best_family(), self.searcher.detail, self.searcher.threads)
 
     def snapshot(self) -> bytes:
         spent = [self.steps, self.seconds, self._step_seconds, self.history]
@@ -147,6 +153,11 @@ class Search:
         if self.budget.seconds:
             return min(1.0, (self.seconds + further_steps * self._step_seconds) / self.budget.seconds)
         return min(1.0, (self.steps + further_steps) / (self.budget.steps or 1))
+
+    def _must_end(self) -> bool:
+        # Half a step is left for scoring what has been found.
+        spent = self.seconds + time.perf_counter() - self._step_began + self._step_seconds / 2
+        return self.stop.is_set() or spent >= (self.budget.seconds or math.inf)
 
     def _use_threads(self) -> None:
         if torch := sys.modules.get("torch"):  # methods that do without torch should not pay for its import

@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 import numpy as np
@@ -33,6 +34,8 @@ class Searcher(ABC):
         self.random = np.random.Generator(np.random.SFC64(seed))
         self.best_score = math.inf
         self.finished = False  # more steps cannot help
+        # A long step asks this now and then. After a yes it may leave its work unfinished: no step will follow.
+        self.must_end: Callable[[], bool] = lambda: False
 
     @classmethod
     def check(cls, problem: Problem, parameters: Any) -> None:

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from spreadsearch.codes.family import Family
 from spreadsearch.errors import InputError
-from spreadsearch.metrics import batch
 from spreadsearch.metrics.correlator import Block, Correlator
+from spreadsearch.metrics.costs import pairwise_seconds
 from spreadsearch.metrics.problem import Problem
 from spreadsearch.metrics.score import combine
 from spreadsearch.search import repair
@@ -74,7 +74,7 @@ class Subset(Searcher):
 
     @classmethod
     def step_seconds(cls, problem: Problem, parameters: SubsetParameters) -> float:
-        return max(FIRST_POOL_SECONDS, 4 * batch.pairwise_seconds(problem)) / problem.size
+        return max(FIRST_POOL_SECONDS, 4 * pairwise_seconds(problem)) / problem.size
 
     @property
     def detail(self) -> str:
@@ -83,20 +83,14 @@ class Subset(Searcher):
     def step(self, spent: float, after: float) -> None:
         if self.exhausted:
             self._begin_round()
-        size, chosen = self.problem.size, self.chosen
-        peak = self.problem.objective.kind == "peak"
+        size, objective, chosen = self.problem.size, self.problem.objective, self.chosen
+        peak = objective.kind == "peak"
         auto, cross = self.auto, self.cross
         if peak:
-            auto, cross = (self.problem.objective.auto_weight * auto) ** PEAK_POWER, cross**PEAK_POWER
+            auto, cross = (objective.auto_weight * auto) ** PEAK_POWER, cross**PEAK_POWER
         loads = cross.sum(0)  # of each code in the pool, with the chosen and the kept ones
         if len(chosen) < size:
-            weight = (
-                1
-                if peak
-                else 0.5
-                if self.problem.objective.kind == "mean-square"
-                else self.problem.objective.auto_weight
-            )
+            weight = {"peak": 1, "mean-square": 0.5}.get(objective.kind, objective.auto_weight)
             costs = weight * auto + loads
             costs[chosen] = np.inf
             place, code = len(chosen), int(costs.argmin())
@@ -129,7 +123,7 @@ class Subset(Searcher):
 
     def _begin_round(self) -> None:
         problem, names = self.problem, _names(self.problem, self.parameters)
-        pair_seconds = batch.pairwise_seconds(problem) / (problem.cross_pairs + problem.size)
+        pair_seconds = pairwise_seconds(problem) / (problem.cross_pairs + problem.size)
         most = max(2 * problem.size, int(FIRST_POOL_SECONDS / (pair_seconds * (problem.size + len(problem.kept)))))
         laps, turn = divmod(self.rounds, len(names))
         pool = draw_pool(names[turn], problem, self.random, most << min(laps, 20))

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spreadsearch import InputError, Objective, generate, measure
-from spreadsearch.metrics import batch
+from spreadsearch.metrics import batch, sidelobes
 from spreadsearch.metrics.batch import BatchScorer
 from spreadsearch.metrics.bounds import mean_square_bound
 from spreadsearch.metrics.doppler import doppler_peaks
@@ -46,12 +46,14 @@ def test_popcount_energies_equal_plain_sums(random_codes, length):
     assert energies.tolist() == [(sidelobes**2).sum(), (sidelobes.sum(1) ** 2).sum()]
 
 
-def test_long_codes_score_alike_by_fft(random_codes, monkeypatch):
-    problem = Problem(131, 5, Objective(kind="mean-square", auto_weight=0.7))
-    bits = torch.tensor(random_codes(20, 131) < 0).view(4, 5, 131)
+@pytest.mark.parametrize("length", [2, 131, 4096])
+@pytest.mark.parametrize("weight", [0.7, 3])
+def test_long_codes_score_alike_by_fft(random_codes, monkeypatch, length, weight):
+    problem = Problem(length, 5, Objective(kind="mean-square", auto_weight=weight))
+    bits = torch.tensor(random_codes(20, length) < 0).view(4, 5, length)
     by_popcount = BatchScorer(problem)(bits)
     monkeypatch.setattr(batch, "LONGEST_FOR_POPCOUNT", 0)
-    assert BatchScorer(problem)(bits).tolist() == by_popcount.tolist()
+    assert BatchScorer(problem)(bits) == pytest.approx(by_popcount, rel=1e-6)
 
 
 @given(st.integers(2, 6), st.integers(2, 12), st.sampled_from([0.2, 1, 5]), seeds)
@@ -117,3 +119,10 @@ def test_gpu_scores_agree_with_the_cpu(random_codes, objective, size, length, se
     problem = Problem(length, size, objective)
     bits = torch.tensor(random_codes(3 * size, length, seed) < 0).view(3, size, length)
     assert BatchScorer(problem, "cuda")(bits.cuda()) == pytest.approx(BatchScorer(problem)(bits), rel=1e-4, abs=1e-6)
+
+
+@pytest.mark.parametrize("kind", ["peak", "p6"])
+def test_threads_do_not_change_an_exact_score(random_codes, monkeypatch, kind):
+    problem = Problem.keeping(40, 19, Objective(kind=kind, doppler=10, chip_rate=1000), random_codes(3, 40, 1))
+    monkeypatch.setattr(sidelobes, "CHIPS_WORTH_THREADS", 1)
+    assert score(problem, random_codes(19, 40), threads=3) == score(problem, random_codes(19, 40), threads=1)

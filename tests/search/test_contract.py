@@ -99,3 +99,17 @@ def test_a_search_needs_a_budget_unless_it_ends_by_itself():
     with pytest.raises(InputError, match="needs a budget"):
         Search(problem, "ga", searcher_class("ga").Parameters(), Budget(), 0)
     assert "best of 10,000" in finish(Search(problem, "gold", searcher_class("gold").Parameters(), Budget(), 0)).detail
+
+
+@pytest.mark.parametrize("method", ["nes", "ga", "random"])
+def test_a_stop_cuts_a_step_short(build, plain_score, method):
+    search = build(method, "peak")
+    scorer, scored = search.searcher.scorer, []
+    scorer.correlator.block_rows = 8  # two families at a time
+    totals = scorer.correlator.totals
+    scorer.correlator.totals = lambda codes: scored.append(codes.shape[1]) or totals(codes)
+    search.stop.set()
+    outcome = finish(search)
+    assert (search.steps, scored) == (1, [2])
+    assert outcome.score == search.best_score == plain_score(search.problem, outcome.family)
+    assert method != "random" or "best of 2:" in outcome.detail

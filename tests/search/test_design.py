@@ -88,3 +88,10 @@ def test_mistakes_are_refused_before_the_search(cli, tmp_path, monkeypatch, opti
     assert status == 2
     assert message in error
     assert [path.read_text() for path in tmp_path.iterdir()] == ["precious"]
+
+
+def test_a_budget_too_short_for_the_baselines_keeps_only_one_that_could_win():
+    assert list(design(127, 5, seconds=1e-6).outcomes) == ["relax"]
+    result = design(511, 20, odd=False, seconds=1e-6)
+    assert set(result.outcomes) == {"gold", "subset", "relax"}
+    assert result.score == 33

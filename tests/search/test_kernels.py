@@ -102,3 +102,13 @@ def test_the_polish_only_ever_lowers_a_p_norm(random_codes, plain_score, size, l
         before, family = plain_score(problem, family), polished(Correlator(problem, "cpu"), family, 2, 2, random)
         assert plain_score(problem, family) <= before * (1 + 1e-5)
         assert not constrained or np.abs(family.sum(1)).max() == length % 2
+
+
+@given(st.integers(2, 3000), st.floats(0.3, 0.7), seeds)
+def test_balancing_flips_the_cheapest_chips_of_the_commoner_sign(length, share, seed):
+    random = np.random.default_rng(seed)
+    codes = np.where(random.random((3, length)) < share, 1, -1).astype(np.int8)
+    costs = random.permutation(3 * length).reshape(3, length).astype(np.float32)
+    for code, cost, mended in zip(codes, costs, repaired(Objective(), codes, costs), strict=True):
+        cheapest = [n for n in cost.argsort() if code[n] == np.sign(code.sum())][: abs(code.sum()) // 2]
+        assert np.flatnonzero(code != mended).tolist() == sorted(cheapest)

@@ -24,3 +24,6 @@ def main(arguments: list[str] | None = None) -> None:
     except (InputError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)
+    except MemoryError:
+        print("error: out of memory: give a smaller input, or free some", file=sys.stderr)
+        sys.exit(2)

@@ -10,8 +10,10 @@ from spreadsearch.codes.family import MAX_LENGTH, Family, check_shape
 from spreadsearch.codes.gnss import SIGNALS
 from spreadsearch.codes.gold import gold_family, preferred_pairs
 from spreadsearch.codes.kasami import kasami_family
-from spreadsearch.codes.registers import MAX_DEGREE, Delays, as_chips, as_delays, m_sequence, primitive_delays
-from spreadsearch.codes.weil import is_prime, weil_family
+from spreadsearch.codes.polynomials import Delays
+from spreadsearch.codes.primes import is_odd_prime, odd_prime_up_to
+from spreadsearch.codes.registers import MAX_DEGREE, as_chips, as_delays, m_sequence, primitive_delays
+from spreadsearch.codes.weil import weil_family
 from spreadsearch.errors import InputError
 
 NAMES = ("m-sequence", "gold", "kasami", "weil", "random", *SIGNALS)
@@ -89,9 +91,8 @@ def _gold(length: int, size: int | None, registers: list[Delays]) -> Family:
 
 
 def _weil(length: int, size: int | None) -> Family:
-    if length == 2 or not is_prime(length):
-        below = next((prime for prime in range(length, 2, -1) if is_prime(prime)), None)
-        above = next((prime for prime in range(length + 1, MAX_LENGTH) if is_prime(prime)), None)
+    if not is_odd_prime(length):
+        below, above = odd_prime_up_to(length), next(filter(is_odd_prime, range(length, MAX_LENGTH)), 0)
         nearest = " or ".join(str(prime) for prime in (below, above) if prime)
         raise InputError(f"no weil codes exist at length {length}, only at odd primes: use --length {nearest}")
     return weil_family(length, range(_checked_size("weil", size, length // 2, length)))

@@ -1,5 +1,7 @@
 """What a family is, and the limits on its shape."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -21,12 +23,21 @@ def check_shape(size: int, length: int) -> None:
         raise InputError(f"size × length must be at most {MAX_CHIPS} chips, not {size} × {length}")
 
 
-def as_family(chips: ArrayLike) -> Family:
-    """Check that `chips` is ±1 with one code a row, and give it as contiguous int8. One code may be flat."""
-    array = np.atleast_2d(chips)
+def as_rows(values: ArrayLike) -> NDArray[Any]:
+    """One code a row, within the limits, whatever the values are. One code may be flat."""
+    try:
+        array = np.atleast_2d(values)
+    except ValueError as error:
+        raise InputError("its codes differ in length: give one code a row, all of one length") from error
     if array.ndim != 2:
         raise InputError(f"a family has one code a row, not shape {array.shape}")
     check_shape(*array.shape)
+    return np.asarray(array)
+
+
+def as_family(chips: ArrayLike) -> Family:
+    """Check that `chips` is ±1 with one code a row, and give it as contiguous int8."""
+    array = as_rows(chips)
     if array.dtype.kind not in "iuf" or not (np.abs(array) == 1).all():
         raise InputError("chips must be +1 or -1; for logic levels pass 1 - 2 * bits.astype(int)")
     return np.ascontiguousarray(array, dtype=np.int8)

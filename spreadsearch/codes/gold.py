@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from spreadsearch.codes.family import Family
 from spreadsearch.codes.members import advanced, member_indices
-from spreadsearch.codes.registers import MAX_DEGREE, Delays, as_delays, coset_leaders, delays_by_decimation, m_sequence
+from spreadsearch.codes.polynomials import Delays
+from spreadsearch.codes.registers import MAX_DEGREE, as_delays, coset_leaders, delays_by_decimation, m_sequence
 from spreadsearch.errors import InputError
 
 Pair = tuple[Delays, Delays]

@@ -18,7 +18,7 @@ from spreadsearch.codes.formats.listing import read_listing
 from spreadsearch.codes.formats.parquet import read_parquet
 from spreadsearch.codes.formats.reading import Reading
 from spreadsearch.codes.gnss import SIGNALS
-from spreadsearch.errors import InputError
+from spreadsearch.errors import InputError, blaming
 
 Source = str | os.PathLike[str] | ArrayLike
 
@@ -81,10 +81,8 @@ def _load(source: Source, options: dict[str, Any]) -> Family:
         return generate(name, None if name in SIGNALS else reading.length, reading.size, reading.seed)
     path = os.path.expanduser(text)  # noqa: PTH111, as Path.expanduser raises on an unknown user
     if os.path.exists(path):  # noqa: PTH110, as Path.exists raises on a name too long
-        try:
+        with blaming(text):
             return _first_codes(as_family(_read_file(Path(path), reading)), reading.size)
-        except InputError as error:
-            raise InputError(f"{text}: {error}") from error
     own = _OWN_OPTIONS.fullmatch(text)
     if "+" in text.strip("+") and not (own and os.path.exists(own["source"])):  # noqa: PTH110
         parts = [_load(part, options) for part in text.split("+")]

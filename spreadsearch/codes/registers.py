@@ -4,7 +4,6 @@ Delays {3, 10} are the polynomial 1 + x³ + x¹⁰ of the GNSS specifications, i
 stages 3 and 10, and the last stage is the output.
 """
 
-import math
 from collections.abc import Iterable
 from functools import cache
 
@@ -12,9 +11,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike, NDArray
 
+from spreadsearch.codes.polynomials import Delays, polynomial_of, power_of_x, taps_of
+from spreadsearch.codes.primes import prime_factors
 from spreadsearch.errors import InputError
-
-Delays = tuple[int, ...]  # rising; the last is the degree
 
 MAX_DEGREE = 17  # of whole sequences and lists of polynomials: 2¹⁷ − 1 chips is the longest code
 MAX_TESTED_DEGREE = 40  # the test of primitivity factors 2^degree − 1 by trial division
@@ -57,9 +56,9 @@ def is_primitive(delays: Iterable[int]) -> bool:
     taps = as_delays(delays)
     if taps[-1] > MAX_TESTED_DEGREE:
         raise InputError(f"primitivity is tested up to degree {MAX_TESTED_DEGREE}, not {taps[-1]}")
-    modulus, order = 1 + sum(1 << delay for delay in taps), (1 << taps[-1]) - 1
-    return _power_of_x(order, modulus) == 1 and all(
-        _power_of_x(order // prime, modulus) != 1 for prime in _prime_factors(order)
+    modulus, order = polynomial_of(taps), (1 << taps[-1]) - 1
+    return power_of_x(order, modulus) == 1 and all(
+        power_of_x(order // prime, modulus) != 1 for prime in prime_factors(order)
     )
 
 
@@ -94,7 +93,7 @@ def coset_leaders(degree: int) -> NDArray[np.int64]:
 def delays_by_decimation(degree: int) -> dict[int, Delays]:
     """Each primitive polynomial, under the least k for which it makes every k-th bit of the sequence under key 1."""
     length = _period(degree)
-    candidates = (_delays_of(polynomial) for polynomial in range(length + 2, 2 * length + 2, 2))
+    candidates = map(taps_of, range(length + 2, 2 * length + 2, 2))
     bits = register_bits(next(filter(is_primitive, candidates)), np.ones(degree, np.uint8), length + degree)
     # The register's states are the powers of a primitive element α, in some basis of the field.
     powers = sliding_window_view(bits, degree)[:length] @ (1 << np.arange(degree))
@@ -116,23 +115,3 @@ def _period(degree: int) -> int:
     if not 2 <= degree <= MAX_DEGREE:
         raise InputError(f"degree must be from 2 to {MAX_DEGREE}, not {degree}")
     return (1 << degree) - 1
-
-
-def _delays_of(polynomial: int) -> Delays:
-    return tuple(delay for delay in range(1, polynomial.bit_length()) if polynomial >> delay & 1)
-
-
-def _power_of_x(exponent: int, modulus: int) -> int:
-    """x^exponent mod `modulus`, with polynomials over GF(2) held as the bits of integers."""
-    power = 1
-    for digit in f"{exponent:b}":
-        power = int(f"{power:b}", 4) << int(digit)  # squaring spreads the bits apart
-        while (excess := power.bit_length() - modulus.bit_length()) >= 0:
-            power ^= modulus << excess
-    return power
-
-
-@cache
-def _prime_factors(number: int) -> frozenset[int]:
-    least = next((divisor for divisor in range(2, math.isqrt(number) + 1) if number % divisor == 0), number)
-    return frozenset() if number == 1 else _prime_factors(number // least) | {least}

@@ -3,23 +3,18 @@
 J. Rushanan, "The spreading and overlay codes for the L1C signal", Navigation 54 (2007).
 """
 
-import math
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from spreadsearch.codes.family import Family
 from spreadsearch.codes.members import advanced, member_indices
+from spreadsearch.codes.primes import is_odd_prime
 from spreadsearch.errors import InputError
-
-
-def is_prime(number: int) -> bool:
-    return number > 1 and all(number % divisor for divisor in range(2, math.isqrt(number) + 1))
 
 
 def weil_family(prime: int, indices: ArrayLike | None = None) -> Family:
     """Codes of the family of (p − 1) / 2: index i is L(t) xor L(t + i + 1), where L is 1 on non-zero squares mod p."""
-    if prime == 2 or not is_prime(prime):
+    if not is_odd_prime(prime):
         raise InputError(f"the length of a Weil code is an odd prime, not {prime}")
     legendre = np.ones(prime, np.int8)
     legendre[np.arange(1, prime, dtype=np.int64) ** 2 % prime] = -1

@@ -1,5 +1,6 @@
 """Model files and checkpoints: safetensors, with a format version and the settings as JSON in the header."""
 
+import io
 import json
 from collections.abc import Mapping
 from pathlib import Path
@@ -14,6 +15,7 @@ from spreadsearch.errors import InputError
 from spreadsearch.learning.task import Task
 
 FORMAT_VERSION = 1
+MAX_HEADER_BYTES = 100_000_000  # the limit of safetensors itself
 _HEADER_KEY = "spreadsearch"
 TaskType = TypeVar("TaskType", bound=Task[Any])
 
@@ -23,12 +25,14 @@ def pack(tensors: Mapping[str, Tensor], header: Mapping[str, Any]) -> bytes:
     return safetensors.torch.save(copies, {_HEADER_KEY: json.dumps({"format_version": FORMAT_VERSION, **header})})
 
 
-def unpack(content: bytes, origin: str) -> tuple[dict[str, Tensor], dict[str, Any]]:
+def unpack(source: bytes | Path, origin: str) -> tuple[dict[str, Tensor], dict[str, Any]]:
     try:
-        tensors = safetensors.torch.load(content)
-        # safetensors gives the metadata of a path only. The header is JSON after its 8-byte size.
-        size = int.from_bytes(content[:8], "little")
-        header = json.loads(json.loads(content[8 : 8 + size])["__metadata__"][_HEADER_KEY])
+        with source.open("rb") if isinstance(source, Path) else io.BytesIO(source) as file:
+            # The header is JSON after its 8-byte size. It comes first, so that no other large file is ever read whole.
+            size = min(int.from_bytes(file.read(8), "little"), MAX_HEADER_BYTES)
+            header = json.loads(json.loads(file.read(size))["__metadata__"][_HEADER_KEY])
+            file.seek(0)
+            tensors = safetensors.torch.load(file.read())
         newer = header["format_version"] > FORMAT_VERSION
     except (SafetensorError, KeyError, TypeError, ValueError) as error:
         raise InputError(f"{origin} is damaged or is not a spreadsearch model: give a study's .safetensors") from error
@@ -45,7 +49,7 @@ def model_bytes(task: Task[Any], weights: Mapping[str, Tensor]) -> bytes:
 def load_model(source: str | Path | bytes, task_class: type[TaskType]) -> tuple[TaskType, nn.Module]:
     """The task that a model was trained on, and its network, on the CPU with dropout off."""
     origin = "the model" if isinstance(source, bytes) else str(source)
-    weights, header = unpack(source if isinstance(source, bytes) else Path(source).expanduser().read_bytes(), origin)
+    weights, header = unpack(source if isinstance(source, bytes) else Path(source).expanduser(), origin)
     if header.get("task") != task_class.name:
         raise InputError(f"{origin} is a model for {header.get('task')!r}: give one from a {task_class.name} study")
     task = task_class(task_class.Settings.parse(header.get("settings", {}), origin))

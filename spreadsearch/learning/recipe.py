@@ -7,6 +7,8 @@ from pydantic import Field
 
 from spreadsearch.settings import Settings
 
+Split = Literal["train", "validation", "test"]
+
 
 class Recipe(Settings):
     """How to train. A task subclasses this with its data and network, so one flat table describes a whole trial."""

@@ -1,14 +1,13 @@
 """What the training loop and a study need to know about a learning problem."""
 
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar, Generic, Literal, NamedTuple, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 import torch
 from torch import Tensor, nn
 
-from spreadsearch.learning.recipe import Recipe
+from spreadsearch.learning.recipe import Recipe, Split
 
-Split = Literal["train", "validation", "test"]
 Rows = list[dict[str, Any]]
 RecipeType = TypeVar("RecipeType", bound=Recipe)
 

@@ -1,26 +1,15 @@
 """Periodic autocorrelation of bit-packed codes. Its speed does not depend on how the length factors."""
 
-from typing import Any
-
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
+from spreadsearch.codes.words import ones, pack
 from spreadsearch.compiled import kernel
 
 
 def autocorrelation_energies(bits: NDArray[np.bool_]) -> NDArray[np.float64]:
     """A and E (see `metrics.parseval`), shaped (2, families), of logic levels shaped (families, size, length)."""
-    families, size, length = bits.shape
-    packed = np.zeros((families, size, 8 * -(-length // 64)), np.uint8)
-    packed[..., : -(-length // 8)] = np.packbits(bits, axis=-1, bitorder="little")
-    return _energies(packed.view(np.uint64), length)
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _popcount(_context: Any, _word: Any = None) -> Any:
-    return types.uint64(types.uint64), lambda _context, builder, _signature, arguments: builder.ctpop(arguments[0])
+    return _energies(pack(bits.view(np.uint8)), bits.shape[-1])
 
 
 @kernel
@@ -52,17 +41,17 @@ def _energies(packed: NDArray[np.uint64], length: int) -> NDArray[np.float64]:
             for g in range(groups):
                 c0 = code[words - 1]
                 for b in range(64):
-                    differing[g, b] = _popcount((c0 ^ shifted[g + words - 1, b]) & last_mask)
+                    differing[g, b] = ones((c0 ^ shifted[g + words - 1, b]) & last_mask)
                 for w in range(0, words - 3, 3):
                     c0, c1, c2 = code[w], code[w + 1], code[w + 2]
                     for b in range(64):
                         # A carry-save adder counts three words with two popcounts.
                         x, y, z = c0 ^ shifted[g + w, b], c1 ^ shifted[g + w + 1, b], c2 ^ shifted[g + w + 2, b]
-                        differing[g, b] += _popcount(x ^ y ^ z) + (_popcount((x & y) | ((x ^ y) & z)) << one)
+                        differing[g, b] += ones(x ^ y ^ z) + (ones((x & y) | ((x ^ y) & z)) << one)
                 for w in range((words - 1) // 3 * 3, words - 1):
                     c0 = code[w]
                     for b in range(64):
-                        differing[g, b] += _popcount(c0 ^ shifted[g + w, b])
+                        differing[g, b] += ones(c0 ^ shifted[g + w, b])
             squares = value = 0
             for lag in range(lags):
                 value = np.int32(length - 2 * np.int64(by_lag[lag]))  # type: ignore[assignment]

@@ -1,14 +1,17 @@
 """The code period of a recording."""
 
+import logging
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from numpy.typing import ArrayLike
+from scipy import fft
 
+from spreadsearch.cores import usable_cores
 from spreadsearch.errors import InputError
-from spreadsearch.period.methods import METHODS, MOST_SAMPLES, Estimator, sample_counts
+from spreadsearch.period.methods import FIRST_SAMPLES, METHODS, MOST_SAMPLES, Estimator, sample_counts
 from spreadsearch.period.recording import read_recording
 
 FEWEST_SAMPLES = 64
@@ -55,7 +58,10 @@ def estimate_period(
                 f"the record is too short: it has {len(samples)} samples; give {needed} or more ({reason})"
             )
         if len(samples) > examined:
-            finding, examined = estimator(samples, periods), len(samples)
+            if examined:
+                logging.getLogger(__name__).warning("no period in %d samples: trying %d", examined, len(samples))
+            with fft.set_workers(usable_cores() if len(samples) >= FIRST_SAMPLES else 1):
+                finding, examined = estimator(samples, periods), len(samples)
         if finding.period is not None or len(samples) < count:
             break
     period, rate = finding.period, rate or own_rate

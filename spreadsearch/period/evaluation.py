@@ -34,7 +34,7 @@ def compare(
     """The tables `recall` and `confusion`, from `count` records for each SNR and length."""
     recall, confusion = [], []
     for name, scenario in scenarios.items():
-        length_of = {length * scenario.samples_per_chip: length for length in scenario.lengths}
+        length_of = dict(zip(scenario.periods, scenario.lengths, strict=True))
         answers: dict[tuple[str, float, int], Counter[int | None]] = {}
         for record, length, snr_db in stream(scenario, count, seed):
             for method, estimator in estimators.items():

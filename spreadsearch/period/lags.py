@@ -97,12 +97,14 @@ def lag_profile(view: View, window: int, work: int) -> Profile:
     padded = np.zeros((2, lead + (blocks + 2) * window), np.complex64)
     padded[:, lead : lead + total] = view.advanced[:: PHASES // 2, :total]
     stretches = sliding_window_view(padded, 2 * window, axis=1)[:, ::hop][:, : math.ceil((lead + total) / hop)]
-    early, late = fft.fft(stretches[0, :, :window], 2 * window).conj(), fft.fft(stretches)
-    energies = np.empty((apart, 2, 2 * window), np.float32)
-    for distance in range(apart):
-        sums = fft.ifft(late[:, overlap * distance :] * early[: len(early) - overlap * distance], overwrite_x=True)
-        parts = sums[..., :window].view(np.float32)  # (half samples, windows, real and imaginary part of each lag)
-        energies[distance] = np.einsum("hwp,hwp->hp", parts, parts)
+    early = fft.fft(stretches[0, :, :window], 2 * window).conj()
+    energies, spare = np.empty((apart, 2, 2 * window), np.float32), np.empty_like(early)
+    for half, late in enumerate(map(fft.fft, stretches)):
+        for distance in range(apart):
+            count = len(early) - overlap * distance
+            sums = fft.ifft(np.multiply(late[-count:], early[:count], out=spare[:count]), overwrite_x=True)
+            parts = sums[:, :window].view(np.float32)  # (windows, real and imaginary part of each lag)
+            energies[distance, half] = np.einsum("wp,wp->p", parts, parts)
     by_lag = (energies[..., ::2] + energies[..., 1::2]).mT.ravel()
     products = np.repeat(total - np.arange(min(apart * window, total), dtype=np.float32), 2)
     return Profile.levelled(by_lag[: len(products)] / products / overlap, products / window * (overlap + 2) / 3, 2)

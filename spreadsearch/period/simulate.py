@@ -51,6 +51,11 @@ class Scenario(Settings):
                 raise ValueError(f"length {length} has too few polynomials to hold some out: use random codes")
         return self
 
+    @property
+    def periods(self) -> list[float]:
+        """In samples."""
+        return [length * self.samples_per_chip for length in self.lengths]
+
 
 @dataclass(frozen=True)
 class Records:

@@ -3,22 +3,25 @@
 import csv
 import re
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import numpy as np
 from numpy.typing import NDArray
 
 from spreadsearch.errors import InputError
 
+MAX_LINE = 1 << 27
 _AXIS = re.compile(r"t|n|#|id|no\.?|index|unnamed.*|sample ?(no\.?|number|index)|(time|second).*|t ?[(\[].*")
 _IN_PHASE, _QUADRATURE = (
     re.compile(r"(i|re|real|in.?phase)(\W.*|_.*)?"),
     re.compile(r"(q|im|imag\w*|quad\w*)(\W.*|_.*)?"),
 )
 _NUMBER = re.compile(r"\(?[-+]?(\d|[.,]\d|nan\b|inf\b)[-+\d.,eijnaf) ]*", re.IGNORECASE)
+_PLAIN = re.compile(r"-?\d+(?:\.\d*)?(?:e[-+]\d+)?")
 _PROBE = 200  # rows that decide the layout
 _SPELLING = str.maketrans({"−": "-", "\u00a0": " "})
 
@@ -26,7 +29,7 @@ _SPELLING = str.maketrans({"−": "-", "\u00a0": " "})
 def read_text_samples(path: Path, most: int) -> NDArray[Any]:
     """The first `most` samples, of shape (samples,) or (samples, 2)."""
     with path.open(encoding="utf-8-sig", errors="replace") as file:
-        lines = ((number, line.translate(_SPELLING)) for number, line in enumerate(file, 1))
+        lines = enumerate(_lines(path, file), 1)
         filled = ((number, line) for number, line in lines if line.strip(' ,;|"\t\n') and line.lstrip()[0] not in "#%")
         probe = list(islice(filled, _PROBE))
         separator = _separator([line for _, line in probe[len(probe) // 2 :]])
@@ -38,11 +41,19 @@ def read_text_samples(path: Path, most: int) -> NDArray[Any]:
         header: list[str] = []
         while _numeric((first := next(rows))[1]) != used:
             header = [cell.lower() for cell in first[1]]
-        values = np.array([_numbers(path, *row, used) for row in chain([first], islice(rows, most - 1))])
+        numbers = (_numbers(path, *row, used) for row in chain([first], islice(rows, most - 1)))
+        values = np.fromiter(chain.from_iterable(numbers), complex).reshape(-1, len(used))
     values = values if values.imag.any() else values.real
     if len(values) == 1:
         return np.asarray(values[0, :most])
     return _signal_columns(path, values, [header[index] for index in used] if len(header) > used[-1] else [])
+
+
+def _lines(path: Path, file: TextIO) -> Iterator[str]:
+    while line := file.readline(MAX_LINE):
+        if len(line) == MAX_LINE:
+            raise InputError(f"{path} has a line of over {MAX_LINE >> 20} MiB: save the samples as .npy or raw")
+        yield line if line.isascii() else line.translate(_SPELLING)
 
 
 def _separator(lines: list[str]) -> str:
@@ -69,6 +80,8 @@ def _numeric(cells: list[str]) -> tuple[int, ...]:
 
 
 def _numbers(path: Path, number: int, cells: list[str], used: tuple[int, ...]) -> list[complex]:
+    if len(cells) == len(used) and all(map(_PLAIN.fullmatch, cells)):  # nearly every row, so spare it the rest
+        return [*map(float, cells)]
     words = [cells[index].replace(",", ".").replace(" ", "").replace("i", "j") for index in _numeric(cells)]
     # Brackets round a real number may be an accountant's minus sign.
     if _numeric(cells) == used and not any("(" in word and "j" not in word for word in words):

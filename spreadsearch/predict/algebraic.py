@@ -11,15 +11,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from spreadsearch.codes.registers import Delays
+from spreadsearch.codes.polynomials import Bits, Delays
+from spreadsearch.codes.words import ONE, ZERO, Words, ones, pack
 from spreadsearch.compiled import kernel
 from spreadsearch.predict.beliefs import Beliefs
 from spreadsearch.predict.evidence import errors_cost
 from spreadsearch.predict.facts import generator_matrix
 from spreadsearch.predict.massey import berlekamp_massey
 from spreadsearch.predict.parity import biased_checks, common_taps, delayed_rows
-from spreadsearch.predict.polynomials import Bits
-from spreadsearch.predict.words import ONE, ZERO, Words, ones, pack
 
 _SWEEPS = 3
 _BATCH = 1024  # facts decoded together

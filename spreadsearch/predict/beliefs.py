@@ -3,9 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from spreadsearch.codes.registers import Delays
+from spreadsearch.codes.polynomials import Bits, Delays
 from spreadsearch.compiled import kernel
-from spreadsearch.predict.polynomials import Bits
 
 _SUREST = 0.99  # of a check's opinion, on a scale of ±1
 _MAX_CHECKS = 128  # on one bit: with the bound above, its odds cannot overflow

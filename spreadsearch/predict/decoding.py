@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from spreadsearch.codes.registers import Delays
+from spreadsearch.codes.polynomials import Bits, Delays
 from spreadsearch.predict.beliefs import Beliefs
-from spreadsearch.predict.polynomials import Bits
 from spreadsearch.predict.register import Guesses, register_through
 from spreadsearch.predict.state import likeliest_register, within_reach
 

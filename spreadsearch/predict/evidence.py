@@ -9,9 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spreadsearch.codes.registers import Delays
+from spreadsearch.codes.polynomials import Bits, Delays
 from spreadsearch.compiled import kernel
-from spreadsearch.predict.polynomials import Bits
 from spreadsearch.predict.register import Register
 
 ENOUGH_EVIDENCE = 12.0  # bits

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from spreadsearch.codes.registers import Delays, register_bits
+from spreadsearch.codes.polynomials import Bits, Delays
+from spreadsearch.codes.registers import register_bits
 from spreadsearch.errors import InputError
-from spreadsearch.predict.polynomials import Bits
 
 _SHARES = {"train": (0, 1), "validation": (2,), "test": (3,)}  # the quarters of all seeds that each split may use
 _SHIFTS = 5  # correlated facts from one random seed

@@ -5,8 +5,8 @@ import math
 import numpy as np
 from scipy import fft
 
+from spreadsearch.codes.polynomials import Bits
 from spreadsearch.codes.registers import as_chips
-from spreadsearch.predict.polynomials import Bits
 
 
 def find_period(bits: Bits) -> int | None:

@@ -4,10 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spreadsearch.codes.registers import Delays
+from spreadsearch.codes.polynomials import Bits, Delays
+from spreadsearch.codes.words import ONE, ZERO, Words, ones, pack, parity_at, unpack, word_at
 from spreadsearch.compiled import kernel
-from spreadsearch.predict.polynomials import Bits
-from spreadsearch.predict.words import ONE, ZERO, Words, ones, pack, parity_at, unpack, word_at
 
 
 class Recurrence(NamedTuple):

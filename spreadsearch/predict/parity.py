@@ -6,12 +6,11 @@ from itertools import combinations
 
 import numpy as np
 
-from spreadsearch.codes.registers import Delays
+from spreadsearch.codes.polynomials import Bits, Delays, gcd, polynomial_of, taps_of
+from spreadsearch.codes.words import ZERO, Words, ones, pack
 from spreadsearch.compiled import kernel
 from spreadsearch.predict.decoding import decode
-from spreadsearch.predict.polynomials import Bits, gcd, polynomial_of, taps_of
 from spreadsearch.predict.register import Guesses
-from spreadsearch.predict.words import ZERO, Words, ones, pack
 
 # The number of taps, and the highest degree, of each search.
 _SHAPES = ((2, 32), (2, 128), (2, 512), (3, 32), (4, 16), (4, 32), (4, 64), (4, 128), (6, 20), (6, 32))

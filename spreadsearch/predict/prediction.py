@@ -9,11 +9,11 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
-from spreadsearch.codes.registers import Delays
+from spreadsearch.codes.polynomials import Bits, Delays, polynomial_text
 from spreadsearch.errors import InputError
-from spreadsearch.predict.polynomials import Bits, polynomial_text
 from spreadsearch.predict.recovery import recover
-from spreadsearch.predict.streams import MAX_BITS, bit_text, read_bits
+from spreadsearch.predict.stream_text import MAX_BITS
+from spreadsearch.predict.streams import bit_text, read_bits
 
 MAX_MODEL_BITS = 10**5
 _MODEL_CHECKS = 5000

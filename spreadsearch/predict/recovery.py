@@ -4,10 +4,10 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
+from spreadsearch.codes.polynomials import Bits
 from spreadsearch.predict.evidence import ENOUGH_EVIDENCE, Fit, weigh
 from spreadsearch.predict.folding import find_period, fold
 from spreadsearch.predict.parity import parity_search
-from spreadsearch.predict.polynomials import Bits
 from spreadsearch.predict.register import Guesses, Register, register_through
 from spreadsearch.predict.triples import triple_correlation
 from spreadsearch.predict.windows import sliding, whole_stream

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spreadsearch.codes.registers import Delays, register_bits
+from spreadsearch.codes.polynomials import Bits, Delays, reversed_taps
+from spreadsearch.codes.registers import register_bits
+from spreadsearch.codes.words import Words, pack, parity_at, unpack
 from spreadsearch.compiled import kernel
 from spreadsearch.predict.massey import berlekamp_massey
-from spreadsearch.predict.polynomials import Bits, reversed_taps
-from spreadsearch.predict.words import Words, pack, parity_at, unpack
 
 MAX_DEGREE = 16_384
 _MANY_TAPS = 24

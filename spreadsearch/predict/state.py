@@ -8,11 +8,11 @@ is taken a few stages at a time, from pairs of outputs in whose xor all other st
 import numpy as np
 from numpy.typing import NDArray
 
-from spreadsearch.codes.registers import Delays, as_chips
+from spreadsearch.codes.polynomials import Bits, Delays
+from spreadsearch.codes.registers import as_chips
+from spreadsearch.codes.words import ONE, ZERO, Words
 from spreadsearch.compiled import kernel
-from spreadsearch.predict.polynomials import Bits
 from spreadsearch.predict.register import Register, register_through
-from spreadsearch.predict.words import ONE, ZERO, Words
 
 _STAGES = 22  # that one transform takes
 _MAX_PAIRS = 1 << 23

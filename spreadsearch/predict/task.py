@@ -5,12 +5,13 @@ import torch
 from numpy.lib.stride_tricks import sliding_window_view
 from torch import Tensor, nn
 
+from spreadsearch.codes.polynomials import Bits
 from spreadsearch.codes.registers import as_chips
-from spreadsearch.learning.task import Examples, Rows, Split, Task
+from spreadsearch.learning.recipe import Split
+from spreadsearch.learning.task import Examples, Rows, Task
 from spreadsearch.predict.algebraic import learn_rule
 from spreadsearch.predict.facts import Facts, draw_facts
 from spreadsearch.predict.network import NextBitSettings, build_network
-from spreadsearch.predict.polynomials import Bits
 from spreadsearch.predict.significance import judge
 
 _ARTICLE_TEST_FACTS = 500

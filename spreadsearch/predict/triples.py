@@ -8,9 +8,9 @@ import math
 import numpy as np
 from scipy import fft
 
+from spreadsearch.codes.polynomials import Bits, gcd, polynomial_of, taps_of
 from spreadsearch.codes.registers import as_chips
 from spreadsearch.predict.decoding import decode
-from spreadsearch.predict.polynomials import Bits, gcd, polynomial_of, taps_of
 from spreadsearch.predict.register import Guesses
 
 _MAX_SPAN = 1 << 16  # a GCD takes time as its square

@@ -7,13 +7,12 @@ from collections import Counter
 
 import numpy as np
 
-from spreadsearch.codes.registers import Delays
+from spreadsearch.codes.polynomials import Bits, Delays, taps_of
+from spreadsearch.codes.words import ONE, ZERO, ones
 from spreadsearch.compiled import kernel
 from spreadsearch.predict.massey import berlekamp_massey
-from spreadsearch.predict.polynomials import Bits, taps_of
 from spreadsearch.predict.register import MAX_DEGREE, Guesses, Register, register_through
 from spreadsearch.predict.state import state_forms
-from spreadsearch.predict.words import ONE, ZERO, ones
 
 _MARGIN = 4  # bits past twice the degree that a window must fit before its register is tried on what follows
 _WINDOW = 2 * 64 + _MARGIN

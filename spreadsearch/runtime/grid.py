@@ -1,8 +1,8 @@
 """A search's job file, expanded into independent runs."""
 
 import itertools
-from collections.abc import Iterator, Mapping
-from contextlib import chdir, contextmanager
+from collections.abc import Mapping
+from contextlib import chdir
 from dataclasses import dataclass
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from spreadsearch.codes.family import Family
 from spreadsearch.codes.loading import load_family
-from spreadsearch.errors import InputError
+from spreadsearch.errors import InputError, blaming
 from spreadsearch.metrics.objective import Objective
 from spreadsearch.metrics.problem import Problem
 from spreadsearch.runtime import identity
@@ -75,14 +75,19 @@ def expand(tables: Mapping[str, Any], directory: Path) -> Grid:
     unasked = {name: MethodTable.parse(name, {}) for name in dict.fromkeys(itertools.chain(*baselines.values()))}
     shared = {"job": job.name, "keep": job.keep, "version": _release(), "objective": objective.name}
     shared |= objective.model_dump()
-    labels: dict[str, str] = {}
-    runs: list[Run] = []
-    for problem in problems:
-        check_start(problem, start)
+
+    def tables_of(problem: Problem) -> list[MethodTable]:
         # A baseline, asked for or not, runs wherever it exists.
         present = [table for table in given.values() if _covers(table, problem)]
         present = [t for t in present if t.keys.method not in unasked or t.keys.method in baselines[problem]]
-        present += [unasked[name] for name in baselines[problem] if job.baselines and name not in given]
+        return present + [unasked[name] for name in baselines[problem] if job.baselines and name not in given]
+
+    cells = [(problem, tables_of(problem)) for problem in problems]
+    _check_count(len(seeds) * sum(len(present) for _, present in cells))
+    labels: dict[str, str] = {}
+    runs: list[Run] = []
+    for problem, present in cells:
+        check_start(problem, start)
         for table in present:
             begins = None if table.keys.method in unasked else start
             cell = _cell(problem, table, begins, {**shared, "start": None if begins is None else job.start})
@@ -91,7 +96,6 @@ def expand(tables: Mapping[str, Any], directory: Path) -> Grid:
                 runs += [Run(identity.run_id(cell.columns["problem_id"], variant, seed), cell, seed) for seed in seeds]
             elif table.label in given:
                 raise InputError(f"methods.{table.label}: it is the same as methods.{labels[variant]}, so remove one")
-        _check_count(len(runs))
     if not runs:
         raise InputError("methods: the job has nothing to run; add a table such as [methods.anneal] with seconds = 1")
     return Grid(job, objective, labels, runs)
@@ -100,7 +104,7 @@ def expand(tables: Mapping[str, Any], directory: Path) -> Grid:
 def _cell(problem: Problem, table: MethodTable, start: Family | None, shared: dict[str, Any]) -> Cell:
     method, parameters, budget = table.keys.method, table.parameters, table.budget
     searcher = searcher_class(method)
-    with _blaming(f"methods.{table.label} at {problem.size} × {problem.length}"):
+    with blaming(f"methods.{table.label} at {problem.size} × {problem.length}"):
         searcher.check(problem, parameters)
     steps = budget.steps or searcher.own_steps(problem, parameters) or 0
     if not (budget.seconds or steps):
@@ -139,7 +143,7 @@ def _load(key: str, source: str | None, lengths: list[int], directory: Path) -> 
         return None
     if len(lengths) > 1:
         raise InputError(f"{key}: a family has one length, so give only that one in lengths")
-    with _blaming(key), chdir(directory):  # a source may hold several paths, as in "a.npy+b.npy"
+    with blaming(key), chdir(directory):  # a source may hold several paths, as in "a.npy+b.npy"
         return load_family(source, lengths[0])
 
 
@@ -153,11 +157,3 @@ def _release() -> str | None:
         return version("spreadsearch")
     except PackageNotFoundError:  # an uploaded working directory is not installed
         return None
-
-
-@contextmanager
-def _blaming(key: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{key}: {error}") from error

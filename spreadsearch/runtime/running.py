@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from spreadsearch.errors import InputError
+from spreadsearch.errors import InputError, blaming
 from spreadsearch.runtime.job import read_job
 from spreadsearch.runtime.location import results_folder
 from spreadsearch.runtime.summary import Summary
@@ -36,12 +36,15 @@ def run(
     path, watcher = Path(job).expanduser(), watcher or Watcher()
     tables = read_job(path)
     if "study" in tables:
-        from spreadsearch.runtime.study import run_study
+        from spreadsearch.runtime.study_plan import plan_study
 
         if cpus:
             raise InputError("--cpus is for searches: a study sets its own concurrency in the job file")
-        folder = _announced_folder(str(tables["name"]), results, watcher)
-        summary = run_study(tables, path, folder, address, dry_run)
+        with blaming(path):
+            plan = plan_study(tables)
+        from spreadsearch.runtime.study import run_study
+
+        summary = run_study(plan, _announced_folder(plan.name, results, watcher), address, dry_run, watcher)
     else:
         from spreadsearch.runtime.grid import expand
         from spreadsearch.runtime.searching import plan_search, run_search

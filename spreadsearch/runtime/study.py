@@ -1,28 +1,25 @@
 """Running a study under Ray Tune. Running it again goes on from the records and checkpoints in its folder."""
 
 import os
-import sys
 import tempfile
 import time
 import uuid
 import warnings
 from collections import Counter
-from pathlib import Path
-from typing import Any
 from unittest import mock
 
 import ray
 from ray import tune
 from ray.exceptions import RayError
 
-from spreadsearch.errors import InputError
 from spreadsearch.learning.training import merit
 from spreadsearch.runtime.connection import connect
-from spreadsearch.runtime.nodes import Nodes, pinned_to
-from spreadsearch.runtime.study_plan import Plan, plan_study
+from spreadsearch.runtime.study_cluster import check_cluster
+from spreadsearch.runtime.study_plan import Plan
 from spreadsearch.runtime.study_scheduler import StopOn, StudyScheduler
-from spreadsearch.runtime.study_worker import UNSHARED, describe, evaluate, trainable
+from spreadsearch.runtime.study_worker import describe, evaluate, trainable
 from spreadsearch.runtime.summary import Listing, Summary
+from spreadsearch.runtime.watching import Watcher
 from spreadsearch.stopping import stop_request
 from spreadsearch.store import trials as store
 from spreadsearch.store.folder import Folder
@@ -37,22 +34,18 @@ _QUIET_TUNE = {
 }
 
 
-def run_study(tables: dict[str, Any], job_path: Path, folder: Folder, address: str | None, dry_run: bool) -> Summary:
-    try:
-        plan = plan_study(tables)
-    except InputError as error:
-        raise InputError(f"{job_path}: {error}") from error
+def run_study(plan: Plan, folder: Folder, address: str | None, dry_run: bool, watcher: Watcher) -> Summary:
     store.check_owner(folder, plan.name, plan.task.name)
     if dry_run:
-        return _Study(plan, folder).preview()
+        return _Study(plan, folder, watcher).preview()
     with folder.lock():
         store.claim(folder, plan.name, plan.task.name)
-        return _Study(plan, folder).run(address)
+        return _Study(plan, folder, watcher).run(address)
 
 
 class _Study:
-    def __init__(self, plan: Plan, folder: Folder) -> None:
-        self.plan, self.folder = plan, folder
+    def __init__(self, plan: Plan, folder: Folder, watcher: Watcher) -> None:
+        self.plan, self.folder, self._note = plan, folder, watcher.note
         stored = store.read_records(folder)
         self.records: dict[str, Record] = {}
         for trial in plan.trials.values():
@@ -79,7 +72,7 @@ class _Study:
         try:
             if self.pending or self._untested():
                 with connect(address):
-                    _check_cluster(self.plan, self.folder)
+                    check_cluster(self.plan, self.folder, self._note)
                     interrupted = bool(self.pending) and self._tune()
                     if not interrupted:
                         self._test_leaders()
@@ -133,7 +126,7 @@ class _Study:
                     record.status, record.error = "failed", f"its process kept dying ({describe(result.error)})"
                     self._save(record)
         if not stop.is_set() and (left := sum(record.status == "unfinished" for record in self.pending)):
-            _note(f"The time is up, with {left} trials unfinished: run the command again to go on.")
+            self._note(f"The time is up, with {left} trials unfinished: run the command again to go on.")
         return stop.is_set()
 
     def _save(self, record: Record) -> None:
@@ -141,7 +134,7 @@ class _Study:
         if record.status != "unfinished":
             ended = sum(other.status != "unfinished" for other in self.pending)
             outcome = record.error or f"validation accuracy {(record.kept or {})['validation_accuracy']:.4f}"
-            _note(f"[{ended}/{len(self.pending)}] {record.label} {record.trial_id} {record.status}: {outcome}")
+            self._note(f"[{ended}/{len(self.pending)}] {record.label} {record.trial_id} {record.status}: {outcome}")
         if time.monotonic() > self._tables_due:
             self._write_trials()
 
@@ -172,42 +165,3 @@ class _Study:
             except RayError as error:
                 leader.error = f"testing failed: {describe(getattr(error, 'cause', error))}"
             store.write_record(self.folder, leader)
-
-
-def _check_cluster(plan: Plan, folder: Folder) -> None:
-    """Refuse trials that no node can hold, for which Tune would wait for ever, and a folder that some node lacks."""
-    nodes = Nodes(bool(plan.keys.gpus), None, _note)
-    nodes.survey()
-    while not nodes.settled:
-        time.sleep(0.2)
-        nodes.survey()
-    cpus, gpus = plan.keys.cpus, plan.keys.gpus
-    if not any(node.cpus >= cpus and node.gpus >= gpus for node in nodes.expected):
-        raise InputError(
-            f"no node has {cpus} CPUs and {gpus:g} usable GPUs for a trial: lower study.cpus or study.gpus"
-        )
-    here = ray.get_runtime_context().get_node_id()
-    others = [node.id for node in nodes.alive.values() if node.id != here and node.cpus >= cpus and node.gpus >= gpus]
-    if others:
-        marker = f"_study/{uuid.uuid4().hex}"  # new, so that a copy of the folder does not pass
-        folder.write_bytes(marker, b"")
-        try:
-            probe = ray.remote(num_cpus=0)(_sees)
-            seen = ray.get(
-                [probe.options(scheduling_strategy=pinned_to(node)).remote(Folder(folder), marker) for node in others]
-            )
-        finally:
-            folder.delete(marker)
-        if not all(seen):
-            raise InputError(f"{seen.count(False)} of the cluster's nodes cannot see {folder}: {UNSHARED}")
-
-
-def _sees(folder: Folder, name: str) -> bool:
-    try:
-        return folder.exists(name)
-    except OSError:
-        return False
-
-
-def _note(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)

@@ -5,21 +5,29 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from importlib import import_module
 from itertools import product
-from typing import Any, Literal, Self, get_origin
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, Literal, Self, get_origin
 
 import numpy as np
 from pydantic import Field, model_validator
 
 from spreadsearch.errors import InputError
 from spreadsearch.learning.recipe import Recipe
-from spreadsearch.learning.task import Task
+from spreadsearch.period.settings import PeriodSettings
+from spreadsearch.predict.settings import NextBitSettings
 from spreadsearch.runtime.identity import digest, generator_seed
 from spreadsearch.settings import Settings
 
+if TYPE_CHECKING:
+    from spreadsearch.learning.task import Task
+
 MAX_TRIALS = 2000
-_TASKS = {"period": ("period.task", "PeriodTask"), "next-bit": ("predict.task", "NextBitTask")}
+# A task's own module needs torch, so it is imported only once the job file has been checked.
+_TASKS: dict[str, tuple[type[Recipe], str]] = {
+    "period": (PeriodSettings, "spreadsearch.period.task:PeriodTask"),
+    "next-bit": (NextBitSettings, "spreadsearch.predict.task:NextBitTask"),
+}
 
 
 class StudyKeys(Settings):
@@ -83,7 +91,7 @@ class Trial:
 class Plan:
     name: str
     keys: StudyKeys
-    task: type[Task[Any]]
+    task: "type[Task[Any]]"
     trials: dict[str, Trial]
 
     def problem(self, trial: Trial) -> str:
@@ -97,27 +105,26 @@ class Plan:
 
 def plan_study(tables: dict[str, Any]) -> Plan:
     file = _File.parse(tables)
-    module, name = _TASKS[file.study.task]
-    task: type[Task[Any]] = getattr(import_module(f"spreadsearch.{module}"), name)
-    trials: dict[str, Trial] = {}
+    variants: dict[str, list[Trial]] = {}  # by their place in the file
     for label, variant in (file.variants or {"default": {}}).items():
         if not re.fullmatch(r"[a-z0-9][a-z0-9_.-]{0,79}", label):
             raise InputError(f"variants.{label:.80}: a label names a file, so use only a-z, 0-9 and . _ -")
         where = f"variants.{label}" if file.variants else "settings"
-        members = list(_expand(task, label, file.settings | variant, file.study.seed, where, MAX_TRIALS - len(trials)))
+        room = MAX_TRIALS - sum(map(len, variants.values()))
+        variants[where] = list(_expand(file.study, label, file.settings | variant, where, room))
+    task = resolve_name(_TASKS[file.study.task][1])
+    for where, members in variants.items():
         if mixed := _differing(task.problem_keys, members):
             raise InputError(
                 f"{where}: trials with different {mixed[0]} cannot be ranked: make a variant of each value"
             )
-        trials |= {trial.id: trial for trial in members}
-    return Plan(file.name, file.study, task, trials)
+    return Plan(file.name, file.study, task, {trial.id: trial for members in variants.values() for trial in members})
 
 
-def _expand(
-    task: type[Task[Any]], label: str, values: dict[str, Any], seed: int, where: str, room: int
-) -> Iterator[Trial]:
+def _expand(study: StudyKeys, label: str, values: dict[str, Any], where: str, room: int) -> Iterator[Trial]:
+    model, seed = _TASKS[study.task][0], study.seed
     count = _Count.parse({"trials": values.pop("trials", None)}, where).trials
-    kinds = {key: field.annotation for key, field in task.Settings.model_fields.items()}
+    kinds = {key: field.annotation for key, field in model.model_fields.items()}
     ranges = {key: _Range.parse(value, f"{where}.{key}") for key, value in values.items() if isinstance(value, dict)}
     axes = {key: _axis(value, kinds.get(key)) for key, value in values.items() if key not in ranges}
     if bool(ranges) != bool(count):
@@ -131,8 +138,8 @@ def _expand(
             )
             for key, span in ranges.items()
         }
-        settings = task.Settings.parse(dict(zip(axes, cell, strict=True)) | drawn, where)
-        identity = digest(task.name, label, settings.model_dump(mode="json", exclude_defaults=True))
+        settings = model.parse(dict(zip(axes, cell, strict=True)) | drawn, where)
+        identity = digest(study.task, label, settings.model_dump(mode="json", exclude_defaults=True))
         yield Trial(identity, label, settings, bool(ranges))
 
 

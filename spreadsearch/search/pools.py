@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,8 +10,9 @@ from numpy.typing import NDArray
 from spreadsearch.codes.family import Family
 from spreadsearch.codes.gold import gold_family, preferred_pairs
 from spreadsearch.codes.kasami import kasami_family
+from spreadsearch.codes.primes import is_odd_prime, odd_prime_up_to
 from spreadsearch.codes.registers import MAX_DEGREE
-from spreadsearch.codes.weil import is_prime, weil_family
+from spreadsearch.codes.weil import weil_family
 from spreadsearch.metrics.constraints import compliant
 from spreadsearch.metrics.objective import Objective
 from spreadsearch.metrics.problem import Problem
@@ -25,14 +27,15 @@ class Pool:
     detail: str
 
 
+@cache
 def member_counts(length: int) -> dict[str, int]:
     """The constructions at this length, and how many codes each has. Cut and padded ones stand in where none fits."""
     degree = _gold_degree(length)
     counts = {"gold": length + 2} if degree and length == 2**degree - 1 else {}
-    if length > 2 and is_prime(length):
+    if is_odd_prime(length):
         counts["weil"] = length // 2
     if not counts and degree and length > 3:
-        counts = {"truncated-gold": 2**degree + 1, "padded-weil": _prime_below(length) // 2}
+        counts = {"truncated-gold": 2**degree + 1, "padded-weil": odd_prime_up_to(length) // 2}
     if length >= 15 and length & (length + 1) == 0 and length.bit_length() % 2 == 0:
         counts["kasami"] = 2 ** (length.bit_length() // 2)
     return counts
@@ -68,8 +71,8 @@ def classical_start(problem: Problem, random: np.random.Generator) -> Family | N
 
     Where Kasami codes would win but are too few to choose a whole family from, all of them go in.
     """
-    prime = _prime_below(max(problem.length + 1, 4))
-    if prime > problem.length or prime // 2 < problem.size:
+    prime = odd_prime_up_to(problem.length)
+    if prime // 2 < problem.size:
         return None
     family = _padded(weil_family(prime, random.permutation(prime // 2)[: problem.size]), problem.length, random)
     if suits_classical_codes(problem.objective) and 0 < member_counts(problem.length).get("kasami", 0) < problem.size:
@@ -91,7 +94,7 @@ def _construction(
     if name == "weil":
         return lambda indices: weil_family(length, indices), f"Weil codes of {length}"
     if name == "padded-weil":
-        prime = _prime_below(length)
+        prime = odd_prime_up_to(length)
         return lambda indices: _padded(weil_family(prime, indices), length, random), f"Weil codes of {prime}, padded"
     degree = _gold_degree(length)
     pairs = preferred_pairs(degree)
@@ -114,7 +117,3 @@ def _padded(codes: Family, length: int, random: np.random.Generator) -> Family:
 def _gold_degree(length: int) -> int:
     """The least degree with Gold codes at least this long, or 0."""
     return next((degree for degree in range(max(3, length.bit_length()), MAX_DEGREE + 1) if degree % 4), 0)
-
-
-def _prime_below(length: int) -> int:
-    return next(number for number in range(length - 1, 2, -1) if is_prime(number))

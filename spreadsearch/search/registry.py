@@ -1,27 +1,26 @@
 """The methods by name. Each is imported on first use, since torch and Numba are slow to load."""
 
-from importlib import import_module
+from pkgutil import resolve_name
 
 from spreadsearch.errors import InputError
 from spreadsearch.search.searcher import Searcher
 
 METHODS = {
-    "nes": "nes.NaturalEvolution",
-    "ga": "ga.Genetic",
-    "anneal": "anneal.Anneal",
-    "relax": "relax.Relax",
-    "subset": "subset.Subset",
-    "gold": "sampled.Gold",
-    "weil": "sampled.Weil",
-    "truncated-gold": "sampled.TruncatedGold",
-    "padded-weil": "sampled.PaddedWeil",
-    "random": "sampled.Random",
+    "nes": "nes:NaturalEvolution",
+    "ga": "ga:Genetic",
+    "anneal": "anneal:Anneal",
+    "relax": "relax:Relax",
+    "subset": "subset:Subset",
+    "gold": "sampled:Gold",
+    "weil": "sampled:Weil",
+    "truncated-gold": "sampled:TruncatedGold",
+    "padded-weil": "sampled:PaddedWeil",
+    "random": "sampled:Random",
 }
 
 
 def searcher_class(method: str) -> type[Searcher]:
     if method not in METHODS:
         raise InputError(f"there is no method {method!r}: use one of {', '.join(METHODS)}")
-    module, name = METHODS[method].split(".")
-    found: type[Searcher] = getattr(import_module(f"spreadsearch.search.{module}"), name)
+    found: type[Searcher] = resolve_name(f"spreadsearch.search.{METHODS[method]}")
     return found

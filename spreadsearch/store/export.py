@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from spreadsearch.codes.family import Family
+from spreadsearch.codes.registers import as_chips
 from spreadsearch.errors import InputError
 from spreadsearch.store.folder import Folder
 from spreadsearch.store.parts import Parts
@@ -18,7 +19,7 @@ def pack_chips(family: Family) -> bytes:
 
 def unpack_chips(packed: bytes, size: int, length: int) -> Family:
     bits = np.unpackbits(np.frombuffer(packed, np.uint8).reshape(size, -1), axis=1, count=length)
-    return 1 - 2 * bits.view(np.int8)
+    return as_chips(bits)
 
 
 def stored_family(results: str | Path | Folder, run_id: str) -> Family:

@@ -5,8 +5,9 @@ import pytest
 
 from spreadsearch.codes.gold import gold_family, preferred_pairs
 from spreadsearch.codes.kasami import kasami_family
+from spreadsearch.codes.primes import is_odd_prime
 from spreadsearch.codes.registers import m_sequence, primitive_delays
-from spreadsearch.codes.weil import is_prime, weil_family
+from spreadsearch.codes.weil import weil_family
 from spreadsearch.errors import InputError
 
 
@@ -62,7 +63,7 @@ def test_weil_codes_follow_eulers_criterion(prime):
 
 
 def test_primes():
-    assert [n for n in range(-1, 30) if is_prime(n)] == [2, 3, 5, 7, 11, 13, 17, 19, 23, 29]
+    assert [n for n in range(-1, 30) if is_odd_prime(n)] == [3, 5, 7, 11, 13, 17, 19, 23, 29]
     with pytest.raises(InputError, match="odd prime"):
         weil_family(1023)
 

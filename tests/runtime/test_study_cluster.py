@@ -7,6 +7,8 @@ import pytest
 from spreadsearch import InputError
 from spreadsearch.runtime.connection import private_settings
 from spreadsearch.runtime.study import run_study
+from spreadsearch.runtime.study_plan import plan_study
+from spreadsearch.runtime.watching import Watcher
 from spreadsearch.store.folder import Folder
 
 pytestmark = pytest.mark.ray
@@ -30,8 +32,8 @@ def test_trials_on_another_node_need_shared_storage(tmp_path, monkeypatch):
             unshared = Folder(tmp_path / "unshared")
             unshared.path = "/proc/self/cwd/unshared"  # another place for every node
             with pytest.raises(InputError, match="1 of the cluster's nodes cannot see"):
-                run_study(STUDY, Path("job.toml"), unshared, None, dry_run=False)
-            summary = run_study(STUDY, Path("job.toml"), Folder(tmp_path / "shared"), None, dry_run=False)
+                run_study(plan_study(STUDY), unshared, None, False, Watcher())
+            summary = run_study(plan_study(STUDY), Folder(tmp_path / "shared"), None, False, Watcher())
         finally:
             ray.shutdown()
             cluster.shutdown()

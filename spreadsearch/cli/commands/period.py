@@ -62,9 +62,11 @@ def _periods(text: str) -> list[float]:
 
 
 def _describe(found: "PeriodEstimate") -> str:
+    from spreadsearch.codes.polynomials import polynomial_text
+
     confidence = "over 99.9%" if found.confidence > 0.999 else f"{found.confidence:.1%}"
     if found.period is None:
         return f"none found in {found.samples:,} samples (the likeliest period has a confidence of {confidence})"
     seconds = f" = {found.seconds:.7g} s" if found.seconds else ""
-    polynomial = f", polynomial 1 + {' + '.join(f'x^{delay}' for delay in found.taps)}" if found.taps else ""
+    polynomial = f", polynomial {polynomial_text(found.taps)}" if found.taps else ""
     return f"period {found.period} samples{seconds}{polynomial}, confidence {confidence}"

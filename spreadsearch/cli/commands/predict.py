@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from spreadsearch.cli.family_options import Force
 from spreadsearch.errors import InputError
 from spreadsearch.output import check_writable, write_atomically
 
@@ -26,7 +27,7 @@ def command(
     length: Annotated[int | None, Option(help="Use only the first bits, as when the last byte is padded.")] = None,
     model: Annotated[Path | None, Option(help="Predict with a next-bit study's .safetensors instead.")] = None,
     corrected: Annotated[Path | None, Option(help="Write the corrected stream to this .txt or .npy.")] = None,
-    force: Annotated[bool, Option("--force", help="Replace the --corrected file if it exists.")] = False,
+    force: Force = False,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object for each stream.")] = False,
 ) -> None:
     """Find the shift register behind a stream of bits, clean or noisy, and predict the next bits."""

@@ -11,21 +11,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from spreadsearch.codes.family import MAX_CHIPS, Family, check_shape
+from spreadsearch.codes.family import MAX_CHIPS, Family, as_rows
 from spreadsearch.codes.formats.reading import FORMAT_VERSION, VERSION_KEY, Reading, check_version, chips_of, oriented
 from spreadsearch.errors import InputError
 
 
 def read_array(values: ArrayLike) -> Family:
     """One code a row, always."""
-    try:
-        array = np.atleast_2d(values)
-    except ValueError as error:
-        raise InputError("its codes differ in length: give one code a row, all of one length") from error
-    if array.ndim != 2:
-        raise InputError(f"a family has one code a row, not shape {array.shape}")
-    check_shape(*array.shape)
-    return chips_of(np.asarray(array))
+    return chips_of(as_rows(values))
 
 
 def read_npy(path: Path, reading: Reading) -> Family:

@@ -8,6 +8,7 @@ import numpy as np
 
 from spreadsearch.codes.family import Family, check_shape
 from spreadsearch.codes.formats.reading import FORMAT_VERSION, VERSION_KEY, Reading
+from spreadsearch.codes.polynomials import Bits
 from spreadsearch.codes.registers import as_chips
 from spreadsearch.errors import InputError
 
@@ -55,8 +56,12 @@ def decode(codes: list[Digits], reading: Reading, binary: bool) -> Family:
         return as_chips(np.frombuffer(text.encode(), np.uint8) & 1).reshape(len(codes), width)
     if len(text) >= LETTERLESS_LIMIT and text.isdigit() and reading.padding is None:
         raise InputError("its digits look octal or decimal, which are not read; if they are hex, give --padding")
-    bits = np.unpackbits(np.frombuffer(bytes.fromhex(text + "0" * (len(text) % 2)), np.uint8))
-    return _without_padding(as_chips(bits[: 4 * len(text)]).reshape(len(codes), -1), reading)
+    return _without_padding(as_chips(hex_bits(text)).reshape(len(codes), -1), reading)
+
+
+def hex_bits(digits: str) -> Bits:
+    octets = bytes.fromhex(digits + "0" * (len(digits) % 2))
+    return np.unpackbits(np.frombuffer(octets, np.uint8), count=4 * len(digits))
 
 
 def _without_padding(chips: Family, reading: Reading) -> Family:

@@ -22,7 +22,7 @@ def test_json_has_a_line_for_each_recording(cli, capture, tmp_path):
 
 def test_the_bank_prints_the_polynomial(cli, capture):
     _, out, _ = cli("period", capture, "--format", "ci8", "--method", "bank", "--candidates", "127, 255")
-    assert "period 127 samples, polynomial 1 + x^1 + x^2 + x^3 + x^4 + x^5 + x^7" in out
+    assert "period 127 samples, polynomial 1 + x + x^2 + x^3 + x^4 + x^5 + x^7" in out
 
 
 @pytest.mark.parametrize("option", [("--format", "mp3"), ("--rate", "fast"), ("--candidates", "a,b"), ("--skip", "-1")])

@@ -1,10 +1,14 @@
 """Bits packed 64 to a word, lowest first, for the kernels."""
 
+from typing import Any
+
 import numpy as np
+from numba import types
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
+from spreadsearch.codes.polynomials import Bits
 from spreadsearch.compiled import kernel
-from spreadsearch.predict.polynomials import Bits
 
 Words = NDArray[np.uint64]
 ZERO, ONE = np.uint64(0), np.uint64(1)  # in Numba, a plain integer would make a word signed
@@ -18,13 +22,10 @@ def pack(bits: Bits) -> Words:
     return octets.view(np.uint64)
 
 
-@kernel
-def ones(word: np.uint64) -> np.uint64:
-    """The number of set bits. LLVM knows this idiom, and emits the processor's own instruction."""
-    word = word - ((word >> ONE) & np.uint64(0x5555555555555555))
-    word = (word & np.uint64(0x3333333333333333)) + ((word >> np.uint64(2)) & np.uint64(0x3333333333333333))
-    word = (word + (word >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
-    return (word * np.uint64(0x0101010101010101)) >> np.uint64(56)
+@intrinsic  # type: ignore[untyped-decorator]
+def ones(_context: Any, _word: Any = None) -> Any:
+    """In a kernel: the number of set bits of a word, by the processor's own instruction."""
+    return types.uint64(types.uint64), lambda _context, builder, _signature, arguments: builder.ctpop(arguments[0])
 
 
 @kernel
@@ -39,7 +40,7 @@ def parity_at(mask: Words, count: int, bits: Words, position: int) -> np.uint64:
     total = ZERO
     for index in range(count):
         total ^= mask[index] & word_at(bits, np.uint64(position // 64 + index), np.uint64(position % 64))
-    return ones(total) & ONE
+    return np.uint64(ones(total) & ONE)
 
 
 def unpack(words: Words) -> Bits:

@@ -5,9 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from spreadsearch.codes.registers import Delays
-
-Bits = NDArray[np.uint8]
+Bits = NDArray[np.uint8]  # logic levels
+Delays = tuple[int, ...]  # rising; the last is the degree
 
 
 def polynomial_of(taps: Iterable[int]) -> int:
@@ -23,13 +22,24 @@ def reversed_taps(taps: Delays) -> Delays:
     return tuple(taps[-1] - delay for delay in reversed((0, *taps[:-1])))
 
 
+def remainder(dividend: int, divisor: int) -> int:
+    size = divisor.bit_length()
+    while (excess := dividend.bit_length() - size) >= 0:
+        dividend ^= divisor << excess
+    return dividend
+
+
 def gcd(first: int, second: int) -> int:
     while second:
-        size = second.bit_length()
-        while (excess := first.bit_length() - size) >= 0:
-            first ^= second << excess
-        first, second = second, first
+        first, second = second, remainder(first, second)
     return first
+
+
+def power_of_x(exponent: int, modulus: int) -> int:
+    power = 1
+    for digit in f"{exponent:b}":
+        power = remainder(int(f"{power:b}", 4) << int(digit), modulus)  # squaring spreads the bits apart
+    return power
 
 
 def polynomial_text(taps: Delays) -> str:

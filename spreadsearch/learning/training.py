@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -52,6 +53,7 @@ class Training:
             self.network = task.network().to(self.device)
         self._matrices = [weights for weights in self.network.parameters() if weights.ndim > 1]
         self._optimiser = _optimiser(self.recipe, list(self.network.parameters()))
+        self._replayed: Any = None
         self._keep_weights()
 
     @property
@@ -113,7 +115,7 @@ class Training:
         progress, task = self.progress, self.task
         self._optimiser.param_groups[0]["lr"] = self.recipe.rate_at(self.epoch, progress.seconds)
         inputs, targets = task.augment(Examples(*(part[indices].to(self.device) for part in self._train)))
-        outputs = self.network(inputs)
+        outputs = self._forward(inputs)
         loss = task.loss(outputs, targets)
         self._optimiser.zero_grad()
         loss.backward()
@@ -128,6 +130,18 @@ class Training:
         progress.correct_sum += task.correct(outputs.detach(), targets).float().mean().item() * len(indices)
         if not math.isfinite(progress.loss_sum):
             raise InputError(f"the training diverged at step {progress.steps}: lower the rate")
+
+    def _forward(self, inputs: Tensor) -> Any:
+        """A small network's CUDA kernels take longer to launch than to run, so a graph replays them."""
+        if not inputs.is_cuda or len(inputs) != self.recipe.batch:
+            return self.network(inputs)
+        if self._replayed is None:
+            # Recording runs the network a few times, which must move neither its statistics nor the generator.
+            state = deepcopy(self.network.state_dict())
+            with torch.cuda.device(self.device), torch.random.fork_rng(devices=[self.device]):
+                self._replayed = torch.cuda.make_graphed_callables(torch.nn.Sequential(self.network), (inputs.clone(),))
+            self.network.load_state_dict(state)
+        return self._replayed(inputs)
 
     def _add_point(self) -> dict[str, float]:
         progress = self.progress

@@ -90,3 +90,18 @@ def test_files_that_are_not_this_tasks_models_are_refused():
     ]:
         with pytest.raises(InputError, match=message):
             load_model(content, Halves)
+
+
+class SteadyHalves(Halves):
+    def network(self):
+        return nn.Sequential(nn.Linear(4, 8, bias=False), nn.BatchNorm1d(8), nn.ReLU(), nn.Linear(8, 2))
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("optimiser", ["adam", "sgd"])
+def test_without_dropout_a_gpu_trains_as_a_cpu_does(optimiser):
+    task = SteadyHalves(Recipe(batch=16, epochs=3, rate=0.03, l1=1e-3, optimiser=optimiser))
+    cpu, gpu = Training(task), Training(task, "cuda")
+    cpu.finish()
+    gpu.finish()
+    torch.testing.assert_close(gpu.network.cpu().state_dict(), cpu.network.state_dict(), rtol=1e-3, atol=1e-3)

@@ -77,7 +77,8 @@ def test_the_vote_is_that_of_all_states():
     assert np.mean(Rule((3, 10), 0.15).next_bits(windows) == (lead > 0)) > 0.98
 
 
-def test_a_trained_model_continues_its_own_register_and_no_other(tmp_path):
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
+def test_a_trained_model_continues_its_own_register_and_no_other(tmp_path, device):
     settings = NextBitSettings(
         taps=(3, 10),
         inputs=20,
@@ -90,7 +91,7 @@ def test_a_trained_model_continues_its_own_register_and_no_other(tmp_path):
         epochs=3,
         test_facts=600,
     )
-    training = Training(task := NextBitTask(settings))
+    training = Training(task := NextBitTask(settings), device)
     training.finish()
     assert {row["accuracy"] for row in task.tables(training.network)["accuracy"]} == {1}
     (model := tmp_path / "model.safetensors").write_bytes(training.model())

@@ -105,3 +105,10 @@ def test_without_dropout_a_gpu_trains_as_a_cpu_does(optimiser):
     cpu.finish()
     gpu.finish()
     torch.testing.assert_close(gpu.network.cpu().state_dict(), cpu.network.state_dict(), rtol=1e-3, atol=1e-3)
+
+
+def test_a_large_file_that_is_no_model_is_refused_unread(tmp_path):
+    with (tmp_path / "capture.safetensors").open("wb") as file:
+        file.truncate(1 << 40)
+    with pytest.raises(InputError, match="not a spreadsearch model"):
+        load_model(tmp_path / "capture.safetensors", Halves)

@@ -114,3 +114,10 @@ def test_a_large_file_is_not_loaded(tmp_path):
     tracemalloc.stop()
     assert len(samples) == 1000
     assert peak < 1 << 20
+
+
+def test_an_endless_line_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr("spreadsearch.period.text_samples.MAX_LINE", 100)
+    (tmp_path / "a.csv").write_text("1,2," * 100)
+    with pytest.raises(InputError, match="has a line of over"):
+        read(tmp_path / "a.csv")

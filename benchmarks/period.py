@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -52,6 +53,10 @@ def blind_cases(random):
     def tone():
         return np.exp(2j * np.pi * (random.random() * np.arange(SAMPLES) + random.random()))
 
+    def upsampled_noise():
+        factor, count = int(random.integers(2, 33)), int(random.integers(2000, SAMPLES))
+        return signal.resample_poly(noise()[: count // factor], factor, 1)
+
     def code(snr_db):
         # Half the lengths are uniform, and half uniform in their logarithm, so that short and long codes both count.
         length = int(random.integers(16, 2049) if random.random() < 0.5 else 16 * 128 ** random.random())
@@ -64,6 +69,7 @@ def blind_cases(random):
         "code, 0 to 40 dB": lambda: code(random.uniform(0, 40)),
         "noise": lambda: (noise(), None),
         "coloured noise": lambda: (signal.lfilter([1], [1, -(1 - 0.5 * 100 ** -random.random())], noise()), None),
+        "upsampled noise": lambda: (upsampled_noise(), None),
         "tone, -10 to 60 dB": lambda: (tone() * 10 ** random.uniform(-0.5, 3) + noise(), None),
     }
 
@@ -106,6 +112,10 @@ def recordings(options):
             command = [sys.executable, "-m", "spreadsearch", "period", path.name, "--format", path.suffix[1:]]
             answer = subprocess.run(command, cwd=path.parent, capture_output=True, text=True, check=True).stdout
             print(f"{answer.strip()} (truly {truth:.7g}) in {time.perf_counter() - started:.2f} s")
+    for milliseconds in (4, 6, 8, 12):
+        pieces = np.split(samples, range(4000 * milliseconds, len(samples) + 1, 4000 * milliseconds))[:-1]
+        periods = [estimate_period(piece).period for piece in pieces]
+        print(f"pieces of {milliseconds} ms:", dict(Counter(period and round(period) for period in periods)))
     return None
 
 

@@ -11,6 +11,7 @@ from spreadsearch.period.conditioning import View, views
 from spreadsearch.period.evidence import evidence, explained
 from spreadsearch.period.finding import Finding, Samples, likeliest_or_none
 from spreadsearch.period.lags import lag_profile, normal_score
+from spreadsearch.period.multiples import division_log_odds
 from spreadsearch.period.segments import correlations, cut, departure
 
 WORK = 1 << 21  # products of samples, for each octave of periods
@@ -19,6 +20,7 @@ _SHORTEST = 0.85 * _SMALLEST_WINDOW  # a window serves the octave that starts at
 _SHORTLIST = 8
 _PULSE, _SURELY_A_CODE = 2.5, 8.0  # time-bandwidth products
 _FEW_CHIPS_DOUBT = 15.0  # in log odds: any few chips in a row look faintly like a very short code
+_COLOUR_DOUBT = 20.0  # in log odds, for each unit of ripple: noise that is not white favours every period
 _CLOCK_ERROR = 1e-5  # a period this near a whole number of samples is given as whole
 
 
@@ -74,7 +76,9 @@ class BlindSearch:
         if code.period > self.view.longest or code.share < self.view.least_share:
             return Finding(None, 0.0)
         rivals = [code.log_odds - lead for odds, _ in weighed if (lead := code.unchecked_odds - odds) > 0]
-        return likeliest_or_none([round(code.period * self.view.step, 4)] * (1 + len(rivals)), [code.log_odds, *rivals])
+        divisions = division_log_odds(self.view, code.period, code.share, code.time_bandwidth)
+        periods = [round(code.period * self.view.step / parts, 4) for parts in range(1, len(divisions) + 1)]
+        return likeliest_or_none(periods + periods[:1] * len(rivals), [*(code.log_odds + divisions), *rivals])
 
     def divisors(self, period: float) -> tuple[float, float]:
         """What is left of a period after the divisions that are beyond doubt, and after all that seem right."""
@@ -96,6 +100,7 @@ class BlindSearch:
             decoy = max(self._propose(0.77 * period, 0.97 * period), key=lambda proposal: proposal.log_odds)
             own = max(found.height for found in self._propose(period - 0.5, period + 0.5))
             checked = odds - 2 * max(self._weigh(decoy)[0], 0) - _FEW_CHIPS_DOUBT * (time_bandwidth < _SURELY_A_CODE)
+            checked -= _COLOUR_DOUBT * self.view.colour
             if checked > 0 and (decoy.log_odds < 10 or decoy.height < own / 2):
                 yield _Code(period, checked, odds, share, time_bandwidth)
 

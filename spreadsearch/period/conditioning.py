@@ -14,6 +14,7 @@ from spreadsearch.period.finding import Samples
 
 PHASES = 4  # delays are rounded to a quarter of a sample
 _FEWEST_BINS = 32
+_FINE_BINS = 17
 _SKIRT_BINS = 1200  # a narrower band, where lines have most of the power, may be only their leakage
 _FEWEST_COMB_LINES = 8
 _TAPER = 0.03  # of the record at each end, to hold in the leakage of strong tones
@@ -28,6 +29,7 @@ class View:
     white: bool = False  # as it was recorded, with no filter
     longest: float = math.inf  # the longest period that could make this view's spectrum
     least_share: float = 0.0  # of the power, that a period must explain
+    colour: float = 0.0  # the relative ripple that whitening left in the spectrum
 
     @cached_property
     def advanced(self) -> Samples:
@@ -85,7 +87,8 @@ def views(samples: Samples) -> Iterator[View]:
         if len(band) >= (min(_SKIRT_BINS, len(white) // 2) if share > 0.5 else _FEWEST_BINS):
             filtered = fft.ifft(white if len(band) == len(white) and not real else fft.ifftshift(white[band]))
             margin = int(1.2 * taper * len(band))  # what is left of a strong tone gathers at the ends
-            yield View(_levelled(filtered[margin : len(band) - margin]), len(samples) / len(band))
+            kept = _levelled(filtered[margin : len(band) - margin])
+            yield View(kept, len(samples) / len(band), colour=_colour(kept) if len(band) < 16 * width else 0.0)
     if count >= _FEWEST_COMB_LINES and 0.02 < share <= 0.2:
         yield comb
 
@@ -109,6 +112,12 @@ def _is_white(power: NDArray[np.float32], width: int, line_level: float) -> bool
         np.abs(ndimage.uniform_filter1d(ratio, bins, mode="wrap") - 1).max() < 5 / math.sqrt(bins)
         for bins in (width, len(ratio) // 4)
     )
+
+
+def _colour(samples: Samples) -> float:
+    """A wide median cannot follow the edges of a band that is only a few times as wide."""
+    level = ndimage.uniform_filter1d(power_of(fft.fft(samples)), _FINE_BINS, mode="wrap")
+    return math.sqrt(max(float(level.var() / (level.mean() or 1) ** 2) - 1 / _FINE_BINS, 0))
 
 
 def _tapered(samples: Samples) -> Samples:

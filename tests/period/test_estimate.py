@@ -42,6 +42,17 @@ def test_a_code_with_slow_data_or_none_gives_no_multiple(length, periods_a_bit):
     assert estimate_period(samples, candidates=[length, 2 * length, 4 * length, 500]).period == length
 
 
+def test_signals_that_fall_into_step_every_fourth_period_give_no_multiple():
+    random = np.random.default_rng(0)
+    turns = [0.02, 0.27, 0.52, 0.02, 0.77, 0.27, 0.02]  # of each carrier, in one period
+    signals = [random.choice([-1, 1], 1000)[TIME % 1000] * tone(turn / 1000) for turn in turns]
+    assert estimate_period(sum(signals) + 4 * noise()).period == 1000
+
+
+def test_short_records_of_upsampled_noise_have_no_period():
+    assert {estimate_period(signal.resample_poly(noise(seed)[:125], 16, 1)).period for seed in range(8)} == {None}
+
+
 @pytest.mark.parametrize(("length", "samples_per_chip"), [(127, 1.5), (63, 3.37), (150, 16)])
 def test_periods_are_counted_in_samples_and_a_chip_is_not_one(length, samples_per_chip):
     found = estimate_period(record(length, 0, samples_per_chip=samples_per_chip, carrier_offset=0.01))

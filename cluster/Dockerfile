@@ -15,6 +15,7 @@ COPY constraints.txt ./
 RUN pip install --no-cache-dir --constraint constraints.txt --index-url "$TORCH_INDEX" torch
 COPY pyproject.toml README.md LICENSE ./
 COPY jobs jobs
+COPY cluster cluster
 COPY spreadsearch spreadsearch
 # boto3 is for the autoscaler of `ray up`.
 RUN pip install --no-cache-dir --constraint constraints.txt . boto3

@@ -1,17 +1,25 @@
-"""The example job files, for those who have the installed package and no clone."""
+"""The example job files and a head's files, for those who have the installed package and no clone."""
 
 from pathlib import Path
 
 from spreadsearch.output import check_writable, write_atomically
 
+HEAD_FILES = ("cluster/head.sh", "cluster/runtime-env.yaml")
 
-def copy_examples(folder: str | Path, overwrite: bool = False) -> list[Path]:
-    """Write the example job files into `folder`, and give their paths. None is written if any would be replaced."""
-    package = Path(__file__).parent
-    jobs = package / "jobs" if (package / "jobs").is_dir() else package.parent / "jobs"  # in a wheel, or in a clone
-    targets = {job: Path(folder, job.relative_to(jobs)) for job in sorted(jobs.rglob("*.toml"))}
+
+def copy_examples(folder: str | Path, overwrite: bool = False, *, cluster: bool = False) -> list[Path]:
+    """Write the example job files into `folder`, and give their paths. None is written if any would be replaced.
+
+    `cluster` adds the script that starts a Ray head on this machine, and the runtime environment of its jobs.
+    """
+    package, folder = Path(__file__).parent, Path(folder).expanduser()
+    root = package if (package / "jobs").is_dir() else package.parent  # in a wheel, or in a clone
+    targets = {job: folder / job.relative_to(root / "jobs") for job in sorted(root.glob("jobs/**/*.toml"))}
+    targets |= {root / name: folder / name for name in HEAD_FILES if cluster}
     for target in targets.values():
         check_writable(target, overwrite=overwrite)
-    for job, target in targets.items():
-        write_atomically(target, job.read_bytes())
+    for source, target in targets.items():
+        write_atomically(target, source.read_bytes())
+        if target.suffix == ".sh":
+            target.chmod(target.stat().st_mode | 0o111)
     return list(targets.values())

@@ -3,16 +3,25 @@
 import pkgutil
 import sys
 from importlib import import_module
+from typing import Annotated
 
 import typer
 
 from spreadsearch.cli import commands
 from spreadsearch.errors import InputError
+from spreadsearch.release import release
+
+
+def _program(version: Annotated[bool, typer.Option("--version", help="Print the release.")] = False) -> None:
+    """Design and judge families of binary spreading codes."""
+    if version:
+        print(release())
+        raise typer.Exit
 
 
 def build_app() -> typer.Typer:
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-    app.callback(help="Design and judge families of binary spreading codes.")(lambda: None)
+    app.callback(invoke_without_command=True)(_program)
     for module in pkgutil.iter_modules(commands.__path__):
         app.command(module.name)(import_module(f"{commands.__name__}.{module.name}").command)
     return app

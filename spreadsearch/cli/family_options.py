@@ -1,8 +1,10 @@
 """The options of every command that reads families."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
+
+from spreadsearch.cli.values import hertz
 
 NAMES = (
     "m-sequence, gold, kasami, weil, random, gps-l1ca, gps-l5i, gps-l1c-pilot, gps-l1c-data, "
@@ -15,9 +17,11 @@ Seed = Annotated[int | None, Option(help="Seed of the family named random.  [def
 Padding = Annotated[str | None, Option(metavar="end|front", help="Where hex is padded, if the file does not show.")]
 CodesIn = Annotated[str | None, Option(metavar="rows|columns", help="How a table lies, if the file does not show.")]
 Variable = Annotated[str | None, Option(help="Which MATLAB variable or Parquet column, if several hold codes.")]
-Doppler = Annotated[
-    float | None, Option(metavar="HZ", help="Also measure peaks at frequency differences up to ± this.")
-]
-ChipRate = Annotated[float | None, Option(metavar="HZ", help="Chips a second, for Doppler. GNSS names know theirs.")]
-Against = Annotated[str | None, Option(metavar="FAMILY", help="Also measure correlation with this other family.")]
+Doppler = Annotated[str | None, Option(metavar="HZ", help="Also measure peaks at frequency differences up to ± this.")]
+ChipRate = Annotated[str | None, Option(metavar="HZ", help="Chips a second, for Doppler. GNSS names know theirs.")]
+Against = Annotated[list[str] | None, Option(metavar="FAMILY", help="Also measure correlation with this other family.")]
 Force = Annotated[bool, Option("--force", help="Replace the output if it exists.")]
+
+
+def frequencies(doppler: str | None, chip_rate: str | None) -> dict[str, Any]:
+    return {"doppler": hertz("--doppler", doppler), "chip_rate": hertz("--chip-rate", chip_rate)}

@@ -71,7 +71,8 @@ def known_name(text: str) -> str | None:
 def suggestion(text: str) -> str:
     if text.lower().startswith("galileo"):
         return "Galileo's memory codes are not included, so give the path of your own copy"
-    return "use " + ", ".join(get_close_matches(text.lower(), NAMES) or NAMES)
+    longer = [name for name in NAMES if name.startswith(text.lower())]
+    return "use " + ", ".join(longer or get_close_matches(text.lower(), NAMES) or NAMES)
 
 
 def _m_sequences(length: int, size: int | None, registers: list[Delays]) -> Family:

@@ -60,4 +60,5 @@ def _peak(figures: Figures, key: str, title: str) -> Iterator[tuple[str, object]
     yield title, _level(figures, key)
     pair = figures[f"{key}_pair"]
     codes = pair and (f"code {pair[0]}" if key.endswith("auto") else f"codes {pair[0]} and {pair[1]}")
-    yield f"{title}: where", pair and f"{codes}, lag {figures[f'{key}_lag']}"
+    same = " (the same code)" if figures[key] == figures["length"] and not key.endswith("auto") else ""
+    yield f"{title}: where", pair and f"{codes}, lag {figures[f'{key}_lag']}{same}"

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -30,7 +31,8 @@ def choose_period(samples: Samples, candidates: Sequence[float]) -> Finding:
         odds = np.logaddexp(odds, _without_multiples(view, periods, found))
         if np.count_nonzero(odds > odds.max() - _DECISIVE) == 1:
             break
-    return likeliest(candidates, odds if np.isfinite(odds.max()) else np.zeros(len(odds)))
+    finding = likeliest(candidates, odds if np.isfinite(odds.max()) else np.zeros(len(odds)))
+    return replace(finding, like_noise=bool(odds.max() < 0))
 
 
 def _weigh(view: View, periods: Floats) -> Floats:

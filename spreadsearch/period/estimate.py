@@ -26,6 +26,7 @@ class PeriodEstimate:
     taps: tuple[int, ...] | None  # from the bank: the delays d in b[n] = xor of b[n − d]
     method: str
     samples: int  # how many were examined
+    note: str | None = None  # what the confidence does not cover
 
 
 def estimate_period(
@@ -68,7 +69,8 @@ def estimate_period(
     if period is not None and period == int(period):
         period = int(period)
     seconds = period / rate if period and rate else None
-    return PeriodEstimate(period, seconds, finding.confidence, finding.taps, name, examined)
+    note = "among the candidates" + finding.like_noise * ", of which none fits better than noise" if periods else None
+    return PeriodEstimate(period, seconds, finding.confidence, finding.taps, name, examined, note)
 
 
 def _checked(candidates: Iterable[float]) -> list[float]:

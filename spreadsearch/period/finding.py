@@ -19,6 +19,7 @@ class Finding:
     period: float | None
     confidence: float
     taps: tuple[int, ...] | None = None
+    like_noise: bool = False  # the likeliest candidate fits no better than noise does
 
 
 def likeliest(candidates: Sequence[float], log_odds: ArrayLike) -> Finding:

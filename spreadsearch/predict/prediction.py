@@ -2,7 +2,7 @@
 
 import math
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +13,7 @@ from spreadsearch.codes.polynomials import Bits, Delays, polynomial_text
 from spreadsearch.errors import InputError
 from spreadsearch.predict.recovery import recover
 from spreadsearch.predict.stream_text import MAX_BITS
-from spreadsearch.predict.streams import bit_text, read_bits
+from spreadsearch.predict.streams import BINARY_SUFFIXES, bit_text, read_bits
 
 MAX_MODEL_BITS = 10**5
 _MODEL_CHECKS = 5000
@@ -68,8 +68,16 @@ def predict_bits(
     bits = read_bits(source, format)
     if length is not None and not 1 <= length <= len(bits):
         raise InputError(f"--length must be from 1 to the stream's {len(bits):,} bits, not {length}")
-    bits = bits[:length]
-    return _by_model(bits, next, model) if model else _by_register(bits, next, deadline)
+    if model:
+        return _by_model(bits[:length], next, model)
+    found = _by_register(bits[:length], next, deadline)
+    # With the bits of each byte reversed, a stream still obeys its recurrence with every delay eight times as long.
+    guessed = format is None and isinstance(source, str | Path) and Path(source).suffix.lower() in BINARY_SUFFIXES
+    if guessed and found.taps and math.gcd(*found.taps) % 8 == 0:
+        other = _by_register(read_bits(source, "packed-lsb")[:length], next, deadline)
+        if other.length == found.length and (other.evidence or 0) > (found.evidence or 0):
+            return replace(other, note=other.note or "read as packed-lsb, which gives the shorter register")
+    return found
 
 
 def _by_register(bits: Bits, count: int, deadline: float) -> Prediction:

@@ -41,7 +41,12 @@ def text_bits(original: str, format: str | None) -> Bits:
         if match := re.search(pattern, text):
             raise InputError(f"line {_line_of(text, match.start())}: {complaint}")
     digits = text.translate(_SEPARATORS)
-    _refuse_others(text, digits, "01+-", "is not a bit: give only 0 and 1 or ±1, with no other column, or --format hex")
+    cure = (
+        "take the signs of soft values"
+        if "." in digits
+        else "give only 0 and 1 or ±1, with no other column, or --format hex"
+    )
+    _refuse_others(text, digits, "01+-", f"is not a bit: {cure}")
     if "-" in digits or "+" in digits:
         if "0" in digits:
             raise InputError("the stream has both signs and zeros: give either 0 and 1, or ±1")

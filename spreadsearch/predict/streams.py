@@ -20,7 +20,7 @@ from spreadsearch.predict.stream_text import check_size, text_bits
 
 MAX_FILE_BYTES = 1 << 28
 FORMATS = ("text", "hex", "packed", "packed-lsb", "bytes", "npy")
-_BINARY_SUFFIXES = (".bin", ".dat", ".raw")
+BINARY_SUFFIXES = (".bin", ".dat", ".raw")
 
 
 def read_bits(source: str | Path | ArrayLike, format: str | None = None) -> Bits:
@@ -62,7 +62,7 @@ def _from_content(content: bytes, suffix: str, format: str | None) -> Bits:
         raise InputError(f"the file is over {MAX_FILE_BYTES >> 20} MiB: give a part of it")
     if format is None and content.startswith(np.lib.format.MAGIC_PREFIX):
         format = "npy"
-    if format is None and suffix in _BINARY_SUFFIXES:
+    if format is None and suffix in BINARY_SUFFIXES:
         # Packed bits soon use most of the 256 values.
         if not content.translate(None, b"\x00\x01") or not content.translate(None, b"\x01\xff"):
             format = "bytes"

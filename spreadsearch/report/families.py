@@ -27,7 +27,9 @@ def family_sections(sources: Sequence[Source], **options: Any) -> list[Section]:
     caption = (
         "A sidelobe is a correlation between two codes at any lag, or of a code with itself away from lag 0. Even "
         "correlation holds while the data bit stays, and odd when it flips. Decibels are relative to the main lobe. "
-        "Codes count from 1. Lower is better in every row."
+        "Codes count from 1. The gap places the mean square between its bound (0) and that of random codes (about 1). "
+        "p6 is the sum of (sidelobe ÷ length)⁶ over even correlation. Balance is the greatest sum of a code's chips, "
+        "and lag 1 the greatest autocorrelation at a lag of one chip. Among families of one shape, lower is better."
     )
     spread = (
         "The share of sidelobes that reach each level, for auto- and cross-correlation together. "

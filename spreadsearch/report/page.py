@@ -3,7 +3,6 @@
 import os
 from base64 import b64encode
 from collections.abc import Sequence
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +13,7 @@ from spreadsearch.codes.catalogue import known_name
 from spreadsearch.codes.loading import Source
 from spreadsearch.errors import InputError
 from spreadsearch.output import check_writable, write_atomically
+from spreadsearch.release import release
 from spreadsearch.report.content import Section
 from spreadsearch.store.folder import Folder
 
@@ -50,7 +50,7 @@ def page(title: str, sections: Sequence[Section]) -> str:
     )
     environment.filters.update(cell=cell_text, base64=lambda content: b64encode(content).decode())
     template = environment.get_template("page.html.jinja")
-    return template.render(title=title, sections=sections, version=version("spreadsearch"))
+    return template.render(title=title, sections=sections, version=release() or "")
 
 
 def _is_folder(source: Any) -> bool:

@@ -4,7 +4,6 @@ import itertools
 from collections.abc import Mapping
 from contextlib import chdir
 from dataclasses import dataclass
-from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,6 +12,7 @@ from spreadsearch.codes.loading import load_family
 from spreadsearch.errors import InputError, blaming
 from spreadsearch.metrics.objective import Objective
 from spreadsearch.metrics.problem import Problem
+from spreadsearch.release import release
 from spreadsearch.runtime import identity
 from spreadsearch.runtime.job import MAX_RUNS, Job
 from spreadsearch.runtime.methods import MethodTable
@@ -73,7 +73,7 @@ def expand(tables: Mapping[str, Any], directory: Path) -> Grid:
     problems = [Problem.keeping(length, size, objective, kept) for length in lengths for size in sizes]
     baselines = {problem: baseline_methods(problem) for problem in problems}
     unasked = {name: MethodTable.parse(name, {}) for name in dict.fromkeys(itertools.chain(*baselines.values()))}
-    shared = {"job": job.name, "keep": job.keep, "version": _release(), "objective": objective.name}
+    shared = {"job": job.name, "keep": job.keep, "version": release(), "objective": objective.name}
     shared |= objective.model_dump()
 
     def tables_of(problem: Problem) -> list[MethodTable]:
@@ -150,10 +150,3 @@ def _load(key: str, source: str | None, lengths: list[int], directory: Path) -> 
 def _check_count(runs: int) -> None:
     if runs > MAX_RUNS:
         raise InputError(f"the job has more than {MAX_RUNS} runs: give fewer lengths, sizes or seeds, or split it")
-
-
-def _release() -> str | None:
-    try:
-        return version("spreadsearch")
-    except PackageNotFoundError:  # an uploaded working directory is not installed
-        return None

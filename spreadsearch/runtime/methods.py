@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from typing import Any, Self
 
 from spreadsearch.errors import InputError
-from spreadsearch.runtime.job import MethodKeys
+from spreadsearch.runtime.job import Job, MethodKeys
 from spreadsearch.search.registry import METHODS, searcher_class
 from spreadsearch.search.search import Budget
 from spreadsearch.settings import Settings
@@ -38,6 +38,8 @@ class MethodTable:
         searcher = searcher_class(keys.method)
         known = [*Budget.model_fields, *searcher.Parameters.model_fields, *MethodKeys.model_fields]
         for key in table:
+            if key not in known and key in Job.model_fields:
+                raise InputError(f"{where}.{key}: it belongs to the whole job, so move it above the first table")
             if key not in known:
                 cure = ", ".join(get_close_matches(key.lower(), known, 1) or known)
                 raise InputError(f"{where}.{key}: unknown key; use {cure}")

@@ -208,12 +208,13 @@ class Scheduler:
             self._recorder.flush()
 
     def _status(self) -> Status:
-        running = [
-            Running(str(slot.tasks[0].run), position.progress if position else 0.0, slot.report.best_score)
-            for slot in self._pool.slots
-            if slot.tasks
-            for position in [slot.report.position]
-        ]
+        running = [_running(slot.tasks[0], slot.report) for slot in self._pool.slots if slot.tasks]
         workers = sum(slot.ready for slot in self._pool.slots)
         finished = self._skipped + self._recorder.finished
         return Status(self._total, finished, len(self._recorder.failures), workers, running)
+
+
+def _running(task: Task, report: Report) -> Running:
+    position = report.position or task.position
+    name = str(task.run) if report.position else f"{task.run} (starting)"  # a new worker first loads and compiles
+    return Running(name, position.progress if position else 0.0, report.best_score)

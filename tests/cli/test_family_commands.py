@@ -1,4 +1,5 @@
 import json
+from importlib.metadata import version
 
 import numpy as np
 import pytest
@@ -59,3 +60,13 @@ def test_a_mistake_is_one_line_and_leaves_nothing(cli, tmp_path, monkeypatch, ar
     status, out, error = cli(*arguments)
     assert (status, out, len(error.splitlines())) == (2, "", 1)
     assert not list(tmp_path.iterdir())
+
+
+def test_every_against_counts_and_a_shared_code_is_named(cli):
+    _, table, _ = cli("evaluate", "weil", "--length", 31, "--size", 2, "--against", "weil", "--against", "gold")
+    assert "weil+gold" in table
+    assert "codes 1 and 1, lag 0 (the same code)" in table
+
+
+def test_the_version_is_that_of_the_package(cli):
+    assert cli("--version")[:2] == (0, version("spreadsearch") + "\n")

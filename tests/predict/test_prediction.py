@@ -146,3 +146,11 @@ def test_the_command(cli, tmp_path):
     assert np.array_equal(read_bits(fixed), clean[:2000])
     assert cli("predict", path, "--corrected", fixed)[0] == 2
     assert cli("predict", tmp_path / "missing.txt")[0] == 2
+
+
+@pytest.mark.parametrize("order", ["big", "little"])
+def test_packed_bits_give_their_register_in_either_order(tmp_path, order):
+    bits = register_bits((18, 23), np.random.default_rng(0).integers(2, size=23), 4032)
+    np.packbits(bits[:4000], bitorder=order).tofile(tmp_path / "a.bin")
+    found = predict_bits(tmp_path / "a.bin")
+    assert (found.taps, found.next) == ((18, 23), "".join(map(str, bits[4000:])))

@@ -95,3 +95,9 @@ def test_a_budget_too_short_for_the_baselines_keeps_only_one_that_could_win():
     result = design(511, 20, odd=False, seconds=1e-6)
     assert set(result.outcomes) == {"gold", "subset", "relax"}
     assert result.score == 33
+
+
+def test_every_keep_counts_and_frequencies_take_units(cli, tmp_path):
+    options = "--keep gold:size=2 --keep weil:size=3 --doppler 5kHz --chip-rate 1.023MHz --steps 2"
+    _, table, _ = cli("design", "--length", 31, "--size", 2, "--out", tmp_path / "a.npy", *options.split())
+    assert "doppler=5000@1023000, with 5 kept codes" in table

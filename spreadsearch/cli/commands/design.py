@@ -3,7 +3,8 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from spreadsearch.cli.family_options import Force
+from spreadsearch.cli.family_options import Force, frequencies
+from spreadsearch.cli.values import joined
 
 
 def command(
@@ -18,12 +19,12 @@ def command(
     asz: Annotated[bool | None, Option(help="The lowest possible autocorrelation at lag 1.")] = None,
     p: Annotated[float | None, Option(help="Another power than 6 for p6, from 1 to 32.")] = None,
     auto_weight: Annotated[float | None, Option(help="Multiplies the autocorrelation's figure.  [default: 1]")] = None,
-    doppler: Annotated[float | None, Option(metavar="HZ", help="Count frequency differences up to ± this.")] = None,
-    chip_rate: Annotated[float | None, Option(metavar="HZ", help="Chips a second, for --doppler.")] = None,
+    doppler: Annotated[str | None, Option(metavar="HZ", help="Count frequency differences up to ± this.")] = None,
+    chip_rate: Annotated[str | None, Option(metavar="HZ", help="Chips a second, for --doppler.")] = None,
     keep: Annotated[
-        str | None, Option(metavar="FAMILY", help="Fixed codes that the new ones must coexist with.")
+        list[str] | None, Option(metavar="FAMILY", help="Fixed codes that the new ones must coexist with.")
     ] = None,
-    start: Annotated[str | None, Option(metavar="FAMILY", help="Improve this family.")] = None,
+    start: Annotated[list[str] | None, Option(metavar="FAMILY", help="Improve this family.")] = None,
     method: Annotated[str | None, Option(help="relax, anneal, subset, nes or ga.  [default: the best suited]")] = None,
     seconds: Annotated[float | None, Option(help="Time budget.  [default: from 3 to 120, more if need be]")] = None,
     steps: Annotated[int | None, Option(help="A budget that gives the same chips each time.")] = None,
@@ -40,9 +41,9 @@ def command(
     with design_progress() as watch:
         result = design(
             length, size, objective,
-            odd=odd, balanced=balanced, asz=asz, p=p, auto_weight=auto_weight, doppler=doppler, chip_rate=chip_rate,
-            keep=keep, start=start, method=method, seconds=seconds, steps=steps, seed=seed, device=device,
-            threads=threads, out=out, overwrite=force, watch=watch,
+            odd=odd, balanced=balanced, asz=asz, p=p, auto_weight=auto_weight, **frequencies(doppler, chip_rate),
+            keep=joined(keep), start=joined(start), method=method, seconds=seconds, steps=steps, seed=seed,
+            device=device, threads=threads, out=out, overwrite=force, watch=watch,
         )  # fmt: skip
     problem = result.problem
     kept = f", with {len(problem.kept)} kept codes" if len(problem.kept) else ""

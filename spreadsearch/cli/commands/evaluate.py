@@ -1,9 +1,10 @@
 import json
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from spreadsearch.cli import family_options as options
+from spreadsearch.cli.values import joined
 
 
 def command(
@@ -24,8 +25,16 @@ def command(
     from spreadsearch.metrics.comparison import side_by_side
     from spreadsearch.metrics.evaluation import evaluations
 
-    reading = {"size": size, "padding": padding, "codes_in": codes_in, "variable": variable, "seed": seed}
-    results = evaluations(families, length, doppler=doppler, chip_rate=chip_rate, against=against, **reading)
+    reading: dict[str, Any] = {
+        "size": size,
+        "padding": padding,
+        "codes_in": codes_in,
+        "variable": variable,
+        "seed": seed,
+    }
+    results = evaluations(
+        families, length, against=joined(against), **options.frequencies(doppler, chip_rate), **reading
+    )
     if as_json:
         for result in results:
             print(json.dumps(result.figures), flush=True)

@@ -22,7 +22,7 @@ def command(
     variable: options.Variable = None,
     force: options.Force = False,
 ) -> None:
-    """Write a classical family or a GNSS signal's codes to a file."""
+    """Write a named family to a file, or convert a family's file."""
     from spreadsearch.codes.catalogue import generate
     from spreadsearch.codes.loading import load_family
     from spreadsearch.codes.writing import check_output, write_family

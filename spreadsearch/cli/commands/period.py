@@ -1,16 +1,16 @@
 import json
 import re
 from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from spreadsearch.cli.values import hertz
 from spreadsearch.errors import InputError
 
 if TYPE_CHECKING:
     from spreadsearch.period.estimate import PeriodEstimate
-
-_PREFIXES = {"": 1.0, "k": 1e3, "m": 1e6, "g": 1e9}
 
 
 def command(
@@ -20,7 +20,7 @@ def command(
     ] = None,
     rate: Annotated[str | None, Option(metavar="HZ", help="Samples a second, as in 4e6 or 4MHz.")] = None,
     candidates: Annotated[
-        str | None, Option(metavar="127,255", help="The period, in samples, is one of these: name the likeliest.")
+        list[str] | None, Option(metavar="127,255", help="The period, in samples, is one of these: name the likeliest.")
     ] = None,
     method: Annotated[
         str, Option(metavar="NAME", help="default, bank, reprocessing, cepstrum, or a period study's .safetensors.")
@@ -31,12 +31,16 @@ def command(
     """Find the period of the spreading code in recordings, or say that there is none."""
     from spreadsearch.period.estimate import estimate_period
 
-    hertz = None if rate is None else _hertz(rate)
-    periods = None if candidates is None else _periods(candidates)
+    frequency = hertz("--rate", rate)
+    periods = _periods(",".join(candidates)) if candidates else None
+    if periods and (stray := [word for word in recordings if word.isdigit() and not Path(word).exists()]):
+        raise InputError(f"{stray[0]} is not a file: put commas between the --candidates, as in 127,255")
     faults = []
     for recording in recordings:
         try:
-            found = estimate_period(recording, format=format, rate=hertz, candidates=periods, method=method, skip=skip)
+            found = estimate_period(
+                recording, format=format, rate=frequency, candidates=periods, method=method, skip=skip
+            )
         except InputError as error:  # one bad file does not cost the answers for the rest
             faults.append(str(error))
             continue
@@ -44,14 +48,6 @@ def command(
         print(line, flush=True)
     if faults:
         raise InputError("\nerror: ".join(dict.fromkeys(faults)))
-
-
-def _hertz(text: str) -> float:
-    if not (
-        match := re.fullmatch(r"((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?) ?([kmg]?)(?:hz|sps|s/s)?", text.strip().lower())
-    ):
-        raise InputError(f"--rate {text!r} is not a number of samples a second: write it as 4000000, 4e6 or 4MHz")
-    return float(match[1]) * _PREFIXES[match[2]]
 
 
 def _periods(text: str) -> list[float]:
@@ -67,6 +63,7 @@ def _describe(found: "PeriodEstimate") -> str:
     confidence = "over 99.9%" if found.confidence > 0.999 else f"{found.confidence:.1%}"
     if found.period is None:
         return f"none found in {found.samples:,} samples (the likeliest period has a confidence of {confidence})"
+    note = f" ({found.note})" if found.note else ""
     seconds = f" = {found.seconds:.7g} s" if found.seconds else ""
     polynomial = f", polynomial {polynomial_text(found.taps)}" if found.taps else ""
-    return f"period {found.period} samples{seconds}{polynomial}, confidence {confidence}"
+    return f"period {found.period} samples{seconds}{polynomial}, confidence {confidence}{note}"

@@ -4,6 +4,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from spreadsearch.cli import family_options as options
+from spreadsearch.cli.values import joined
 
 
 def command(
@@ -24,5 +25,6 @@ def command(
     from spreadsearch.report.page import write_report
 
     reading = {"length": length, "size": size, "padding": padding, "codes_in": codes_in, "variable": variable}
-    write_report(sources, out, force, doppler=doppler, chip_rate=chip_rate, against=against, seed=seed, **reading)
+    frequencies = options.frequencies(doppler, chip_rate)
+    write_report(sources, out, force, against=joined(against), seed=seed, **frequencies, **reading)
     print(f"wrote {out}")

@@ -34,3 +34,16 @@ def test_mistakes_take_one_line(cli, capture, option):
 def test_a_bad_file_does_not_stop_the_rest(cli, capture):
     status, out, error = cli("period", "missing.ci8", capture, "--format", "ci8")
     assert (status, "period 127" in out, "missing.ci8" in error) == (2, True, True)
+
+
+def test_candidates_say_when_none_of_them_fits(cli, capture):
+    right, wrong = (
+        cli("period", capture, "--format", "ci8", "--candidates", first, "--candidates", 300)[1] for first in (127, 200)
+    )
+    assert "period 127" in right
+    assert ["none fits better than noise" in line for line in (right, wrong)] == [False, True]
+
+
+def test_candidates_with_a_space_between_them_give_no_answer(cli, capture):
+    status, out, error = cli("period", capture, "--format", "ci8", "--candidates", 200, 127)
+    assert (status, out, "commas" in error) == (2, "", True)

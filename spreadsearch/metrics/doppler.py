@@ -30,7 +30,12 @@ def doppler_power_sums(
     family: Family, shifts: Sequence[float], p: float, kept: Family | None = None, threads: int | None = None
 ) -> Floats:
     """Σ |c / L|^p over both orders of each pair, shaped (shift, parity, part)."""
-    return _reduced(family, shifts, kept, threads, np.add, lambda squares: (squares / family.shape[1] ** 2) ** (p / 2))
+
+    def powers(squares: Floats) -> Floats:
+        squares /= family.shape[1] ** 2
+        return squares * squares * squares if p == 6 else squares ** (p / 2)  # NumPy's power is slow past squares
+
+    return _reduced(family, shifts, kept, threads, np.add, powers)
 
 
 def _reduced(

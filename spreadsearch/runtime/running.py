@@ -44,7 +44,8 @@ def run(
             plan = plan_study(tables)
         from spreadsearch.runtime.study import run_study
 
-        summary = run_study(plan, _announced_folder(plan.name, results, watcher), address, dry_run, watcher)
+        folder = _announced_folder(plan.name, results, watcher)
+        summary = run_study(plan, folder, address, dry_run, watcher)
     else:
         from spreadsearch.runtime.grid import expand
         from spreadsearch.runtime.searching import plan_search, run_search

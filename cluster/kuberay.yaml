@@ -37,7 +37,7 @@ spec:
           fsGroup: 1000
         containers:
           - name: ray-head
-            image: spreadsearch:0.1.0
+            image: spreadsearch:0.2.0
             env:
               - name: SPREADSEARCH_RESULTS
                 value: /results
@@ -67,7 +67,7 @@ spec:
             runAsNonRoot: true
           containers:
             - name: ray-worker
-              image: spreadsearch:0.1.0
+              image: spreadsearch:0.2.0
               resources:
                 requests: {cpu: "8", memory: 16Gi}
                 limits: {cpu: "8", memory: 16Gi}
@@ -86,7 +86,7 @@ spec:
             - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
           containers:
             - name: ray-worker
-              image: spreadsearch:0.1.0
+              image: spreadsearch:0.2.0
               resources:
                 requests: {cpu: "8", memory: 32Gi, nvidia.com/gpu: "1"}
                 limits: {cpu: "8", memory: 32Gi, nvidia.com/gpu: "1"}

@@ -1,5 +1,6 @@
 """The methods by name. Each is imported on first use, since torch and Numba are slow to load."""
 
+from functools import cache
 from pkgutil import resolve_name
 
 from spreadsearch.errors import InputError
@@ -19,6 +20,7 @@ METHODS = {
 }
 
 
+@cache
 def searcher_class(method: str) -> type[Searcher]:
     if method not in METHODS:
         raise InputError(f"there is no method {method!r}: use one of {', '.join(METHODS)}")

@@ -45,6 +45,7 @@ Path("small.toml").write_text(job.format([59, 64], [2, 6], 1, "true"))
 Path("large.toml").write_text(job.format(list(range(20, 70)), list(range(2, 12)), 10, "false"))
 Path("wide.toml").write_text(job.format(list(range(100, 600)), list(range(1, 101)), 1, "true"))
 Path("over.toml").write_text(job.format(list(range(2, 1002)), list(range(1, 101)), 100, "true"))
+Path("justover.toml").write_text(job.format(list(range(300, 1300)), list(range(1, 101)), 1, "true"))
 Path("study.toml").write_text("study.task = 'next-bit'\\nsettings = { width = [8, 16], epochs = 3 }")
 Path("overstudy.toml").write_text(f"study.task = 'next-bit'\\nsettings.seed = {list(range(5000))}")
 for name in ("over.txt", "over.bits", "overlong.toml", "over.safetensors"):
@@ -107,6 +108,7 @@ REFUSALS = [
     "predict over.bits",
     "predict small.bits --model over.safetensors",
     "run over.toml",
+    "run justover.toml",
     "run overlong.toml",
     "run overstudy.toml",
 ]

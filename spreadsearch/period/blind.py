@@ -20,7 +20,7 @@ _SHORTEST = 0.85 * _SMALLEST_WINDOW  # a window serves the octave that starts at
 _SHORTLIST = 8
 _PULSE, _SURELY_A_CODE = 2.5, 8.0  # time-bandwidth products
 _FEW_CHIPS_DOUBT = 15.0  # in log odds: any few chips in a row look faintly like a very short code
-_COLOUR_DOUBT = 20.0  # in log odds, for each unit of ripple: noise that is not white favours every period
+_COLOUR_DOUBT = 1.4  # in log odds, for ripple × √samples: noise that is not white favours every period
 _CLOCK_ERROR = 1e-5  # a period this near a whole number of samples is given as whole
 
 
@@ -100,7 +100,7 @@ class BlindSearch:
             decoy = max(self._propose(0.77 * period, 0.97 * period), key=lambda proposal: proposal.log_odds)
             own = max(found.height for found in self._propose(period - 0.5, period + 0.5))
             checked = odds - 2 * max(self._weigh(decoy)[0], 0) - _FEW_CHIPS_DOUBT * (time_bandwidth < _SURELY_A_CODE)
-            checked -= _COLOUR_DOUBT * self.view.colour
+            checked -= _COLOUR_DOUBT * self.view.colour * len(self.view.samples) ** 0.5
             if checked > 0 and (decoy.log_odds < 10 or decoy.height < own / 2):
                 yield _Code(period, checked, odds, share, time_bandwidth)
 

@@ -64,30 +64,27 @@ def expand(tables: Mapping[str, Any], directory: Path) -> Grid:
     objective = Objective.parse(job.objective, "objective")
     lengths, sizes, seeds = (list(dict.fromkeys(axis)) for axis in (job.lengths, job.sizes, job.seeds))
     _check_count(len(lengths) * len(sizes) * len(seeds) * max(1, len(job.methods)))
-    given = {label: MethodTable.parse(label, table) for label, table in job.methods.items()}
+    kept, start = (_load(key, getattr(job, key), lengths, directory) for key in ("keep", "start"))
+    problems = [Problem.keeping(length, size, objective, kept) for length in lengths for size in sizes]
+    baselines = [baseline_methods(problem) for problem in problems]
+    added = sum(name not in job.methods for names in baselines for name in names) if job.baselines else 0
+    _check_count(len(seeds) * (len(problems) * len(job.methods) + added))
+
+    given = {label: MethodTable.parse(label, table) for label, table in job.methods.items()}  # this may import torch
     for table, (axis, values) in itertools.product(given.values(), [("lengths", lengths), ("sizes", sizes)]):
         if outside := set(getattr(table.keys, axis) or ()) - set(values):
             raise InputError(f"methods.{table.label}.{axis}: {min(outside)} is not one of the job's {axis}")
-    kept, start = (_load(key, getattr(job, key), lengths, directory) for key in ("keep", "start"))
-
-    problems = [Problem.keeping(length, size, objective, kept) for length in lengths for size in sizes]
-    baselines = {problem: baseline_methods(problem) for problem in problems}
-    unasked = {name: MethodTable.parse(name, {}) for name in dict.fromkeys(itertools.chain(*baselines.values()))}
+    unasked = {name: MethodTable.parse(name, {}) for name in dict.fromkeys(itertools.chain(*baselines))}
     shared = {"job": job.name, "keep": job.keep, "version": release(), "objective": objective.name}
     shared |= objective.model_dump()
-
-    def tables_of(problem: Problem) -> list[MethodTable]:
-        # A baseline, asked for or not, runs wherever it exists.
-        present = [table for table in given.values() if _covers(table, problem)]
-        present = [t for t in present if t.keys.method not in unasked or t.keys.method in baselines[problem]]
-        return present + [unasked[name] for name in baselines[problem] if job.baselines and name not in given]
-
-    cells = [(problem, tables_of(problem)) for problem in problems]
-    _check_count(len(seeds) * sum(len(present) for _, present in cells))
     labels: dict[str, str] = {}
     runs: list[Run] = []
-    for problem, present in cells:
+    for problem, existing in zip(problems, baselines, strict=True):
         check_start(problem, start)
+        # A baseline, asked for or not, runs wherever it exists.
+        present = [table for table in given.values() if _covers(table, problem)]
+        present = [t for t in present if t.keys.method not in unasked or t.keys.method in existing]
+        present += [unasked[name] for name in existing if job.baselines and name not in given]
         for table in present:
             begins = None if table.keys.method in unasked else start
             cell = _cell(problem, table, begins, {**shared, "start": None if begins is None else job.start})

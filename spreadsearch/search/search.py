@@ -4,6 +4,7 @@ import math
 import sys
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
@@ -92,12 +93,12 @@ class Search:
         self.steps = 0
         self.history: list[tuple[int, float, float]] = []  # steps, seconds, best score
         self.stop = threading.Event()  # set it to end the search for good, even within a step
-        self._step_seconds = self._step_began = 0.0
+        self._step_seconds = 0.0
         self._use_threads()
         kind.warm_up(problem)
         began = time.perf_counter()
         self.searcher = kind(problem, parameters, seed, device, start)
-        self.searcher.threads, self.searcher.must_end = threads, self._must_end
+        self.searcher.threads = threads
         self.seconds = time.perf_counter() - began
 
     @property
@@ -122,9 +123,10 @@ class Search:
         self._use_threads()
         pause = self.seconds + seconds
         while not self.done:
-            self._step_began = time.perf_counter()
+            began = time.perf_counter()
+            self.searcher.must_end = self._alarm(began)
             self.searcher.step(self._share(0), self._share(self._margin + 1))
-            elapsed = time.perf_counter() - self._step_began
+            elapsed = time.perf_counter() - began
             self._step_seconds += (elapsed - self._step_seconds) / min(self.steps + 1, 4)
             self.steps += 1
             self.seconds += elapsed
@@ -154,10 +156,11 @@ class Search:
             return min(1.0, (self.seconds + further_steps * self._step_seconds) / self.budget.seconds)
         return min(1.0, (self.steps + further_steps) / (self.budget.steps or 1))
 
-    def _must_end(self) -> bool:
+    def _alarm(self, began: float) -> Callable[[], bool]:
+        """For the step that begins now. It must not refer to `self`: a cycle would keep a large searcher in memory."""
         # Half a step is left for scoring what has been found.
-        spent = self.seconds + time.perf_counter() - self._step_began + self._step_seconds / 2
-        return self.stop.is_set() or spent >= (self.budget.seconds or math.inf)
+        stop, deadline = self.stop, began + (self.budget.seconds or math.inf) - self.seconds - self._step_seconds / 2
+        return lambda: stop.is_set() or time.perf_counter() >= deadline
 
     def _use_threads(self) -> None:
         if torch := sys.modules.get("torch"):  # methods that do without torch should not pay for its import

@@ -1,5 +1,7 @@
 """What every method promises."""
 
+import weakref
+
 import numpy as np
 import pytest
 
@@ -113,3 +115,12 @@ def test_a_stop_cuts_a_step_short(build, plain_score, method):
     assert (search.steps, scored) == (1, [2])
     assert outcome.score == search.best_score == plain_score(search.problem, outcome.family)
     assert method != "random" or "best of 2:" in outcome.detail
+
+
+@every_method
+def test_a_search_that_is_dropped_gives_its_memory_back_at_once(build, method):
+    search = build(method, steps=2)
+    search.advance()
+    searcher = weakref.ref(search.searcher)
+    del search
+    assert searcher() is None

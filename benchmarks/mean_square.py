@@ -45,7 +45,8 @@ def scoring():
 def steps():
     for method in ("nes", "ga"):
         for size, length, count in ((31, 1023, 100), (31, 1031, 100), (420, 10230, 1)):
-            search = begin(method, size, length, steps=count)
+            search = begin(method, size, length, steps=count + 1)
+            search.advance(0)  # the first step also scores the GA's first population
             building = search.seconds
             search.advance()
             print(f"{method} step at {size} × {length}: {(search.seconds - building) / count * 1e3:.1f} ms")

@@ -37,3 +37,9 @@ def test_a_record_family_has_its_published_figures(name):
     runs = pd.read_parquet(PUBLISHED / "records/runs").query("job == @name and method == 'relax'")
     families = [recompute(PUBLISHED / "records", row) for row in runs.sort_values("score").to_dict("records")]
     assert (load_family(PUBLISHED / f"families/{name}.txt") == families[0]).all()
+
+
+def test_the_largest_family_has_its_published_peaks():
+    figures = measure(load_family(PUBLISHED / "families/peak-420x10230.txt"))
+    peaks = [figures[f"peak_{parity}_{part}"] for parity in ("even", "odd") for part in ("auto", "cross")]
+    assert (figures["size"], figures["length"], figures["balance"], peaks) == (420, 10230, 0, [362, 366, 362, 364])

@@ -34,7 +34,7 @@ def test_the_paper_tables_follow_from_their_chips(name):
 def test_a_family_meets_its_jobs_constraints_and_has_the_score_that_the_manual_gives(path):
     job, family = ROOT / f"jobs/records/{path.stem}.toml", load_family(path)
     (run,) = expand(read_job(job), job.parent).runs
-    problem, page = run.cell.problem, (ROOT / "docs/figures.md").read_text(encoding="utf-8")
+    problem, page = run.cell.problem, (ROOT / "docs/benchmarks.md").read_text(encoding="utf-8")
     (stated,) = re.findall(rf"^\| `{path.stem}` \|.*?\*\*([\d.]+)\*\*", page, re.MULTILINE)
     assert family.shape == (problem.size, problem.length)
     assert not problem.violation(family).any()

@@ -9,11 +9,11 @@ import numpy as np
 from spreadsearch.codes.constructions.gold import gold_family, preferred_pairs
 from spreadsearch.codes.constructions.kasami import kasami_family
 from spreadsearch.codes.constructions.weil import weil_family
-from spreadsearch.codes.family import MAX_LENGTH, Family, check_shape
+from spreadsearch.codes.family import MAX_LENGTH, Family, check_shape, checked_size
 from spreadsearch.codes.polynomials import Delays
 from spreadsearch.codes.primes import is_odd_prime, odd_prime_up_to
 from spreadsearch.codes.registers import MAX_DEGREE, as_chips, as_delays, m_sequence, primitive_delays
-from spreadsearch.codes.signals.gnss import SIGNALS
+from spreadsearch.codes.signals.gnss import SIGNALS, signal_family
 from spreadsearch.errors import InputError
 
 NAMES = ("m-sequence", "gold", "kasami", "weil", "random", *SIGNALS)
@@ -54,10 +54,7 @@ def generate(
             raise InputError(f"every --delays must end in one degree n, at most {MAX_DEGREE}, with a length of 2^n − 1")
         length = 2**degree - 1
     if known in SIGNALS:
-        family = SIGNALS[known]()
-        if length not in (None, family.shape[1]):
-            raise InputError(f"{known} has {family.shape[1]} chips, not {length}: leave out --length")
-        return family[: _checked_size(known, size, *family.shape)]
+        return signal_family(known, length, size)
     if length is None:
         raise InputError(f"{known} comes in many lengths: give --length")
     check_shape(1, length)
@@ -67,7 +64,7 @@ def generate(
         return _gold(length, size, registers)
     if known == "kasami":
         degree = _degree(known, length, "2^n − 1 for even n from 4", lambda n: n >= 4 and n % 2 == 0)
-        return kasami_family(degree, range(_checked_size(known, size, 2 ** (degree // 2), length)))
+        return kasami_family(degree, range(checked_size(known, size, 2 ** (degree // 2), length)))
     return _weil(length, size) if known == "weil" else _random(length, size, seed)
 
 
@@ -87,7 +84,7 @@ def _m_sequences(length: int, size: int | None, registers: list[Delays]) -> Fami
     if len(set(registers)) < len(registers):
         raise InputError("the same --delays is given twice: leave one out")
     choices = registers or primitive_delays(_degree("m-sequence", length, "2^n − 1", lambda n: n >= 2))
-    count = _checked_size("m-sequence", len(registers) or 1 if size is None else size, len(choices), length)
+    count = checked_size("m-sequence", len(registers) or 1 if size is None else size, len(choices), length)
     return np.array([m_sequence(taps) for taps in choices[:count]])
 
 
@@ -95,7 +92,7 @@ def _gold(length: int, size: int | None, registers: list[Delays]) -> Family:
     degree = _degree("gold", length, "2^n − 1 where n is not a multiple of 4", lambda n: n >= 3 and n % 4 > 0)
     if len(registers) not in (0, 2):
         raise InputError("gold takes two registers: give --delays twice, as in --delays 2,5 --delays 2,3,4,5")
-    count = _checked_size("gold", size, length + 2, length)
+    count = checked_size("gold", size, length + 2, length)
     return gold_family(registers or preferred_pairs(degree)[0], range(count))
 
 
@@ -104,7 +101,7 @@ def _weil(length: int, size: int | None) -> Family:
         below, above = odd_prime_up_to(length), next(filter(is_odd_prime, range(length, MAX_LENGTH)), 0)
         nearest = " or ".join(str(prime) for prime in (below, above) if prime)
         raise InputError(f"no weil codes exist at length {length}, only at odd primes: use --length {nearest}")
-    return weil_family(length, range(_checked_size("weil", size, length // 2, length)))
+    return weil_family(length, range(checked_size("weil", size, length // 2, length)))
 
 
 def _random(length: int, size: int | None, seed: int) -> Family:
@@ -112,7 +109,7 @@ def _random(length: int, size: int | None, seed: int) -> Family:
         raise InputError("random has no size of its own: give --size")
     if seed < 0:
         raise InputError(f"--seed must be 0 or more, not {seed}")
-    _checked_size("random", size, 2 ** min(length - 1, 62), length)  # a code and its inverse count as one
+    checked_size("random", size, 2 ** min(length - 1, 62), length)  # a code and its inverse count as one
     generator = np.random.default_rng(seed)
     codes: dict[bytes, Family] = {}
     while len(codes) < size:
@@ -127,13 +124,3 @@ def _degree(name: str, length: int, rule: str, allowed: Callable[[int], bool]) -
         nearest = " or ".join(map(str, sorted(sorted(lengths, key=lambda other: abs(other - length))[:2])))
         raise InputError(f"no {name} codes exist at length {length}, only at {rule}: use --length {nearest}")
     return lengths[length]
-
-
-def _checked_size(name: str, size: int | None, available: int, length: int) -> int:
-    if size is not None and size > available:
-        raise InputError(f"{name} has {available} codes of {length} chips, not {size}: give --size {available} or less")
-    try:
-        check_shape(available if size is None else size, length)
-    except InputError as error:
-        raise InputError(f"{name}: {error}; choose a --size within that") from None
-    return available if size is None else size

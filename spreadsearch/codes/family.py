@@ -23,6 +23,17 @@ def check_shape(size: int, length: int) -> None:
         raise InputError(f"size × length must be at most {MAX_CHIPS} chips, not {size} × {length}")
 
 
+def checked_size(name: str, size: int | None, available: int, length: int) -> int:
+    """How many codes to take of a named family that has `available`: all of them by default."""
+    if size is not None and size > available:
+        raise InputError(f"{name} has {available} codes of {length} chips, not {size}: give --size {available} or less")
+    try:
+        check_shape(available if size is None else size, length)
+    except InputError as error:
+        raise InputError(f"{name}: {error}; choose a --size within that") from None
+    return available if size is None else size
+
+
 def as_rows(values: ArrayLike) -> NDArray[Any]:
     """One code a row, within the limits, whatever the values are. One code may be flat."""
     try:

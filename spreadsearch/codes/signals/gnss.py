@@ -8,9 +8,10 @@ import numpy as np
 from spreadsearch.codes.constructions.gold import gold_family
 from spreadsearch.codes.constructions.members import advanced
 from spreadsearch.codes.constructions.weil import weil_family
-from spreadsearch.codes.family import Family
+from spreadsearch.codes.family import Family, checked_size
 from spreadsearch.codes.registers import as_chips, m_sequence, register_bits
 from spreadsearch.codes.signals import assignments as table
+from spreadsearch.errors import InputError
 
 LONG_CODE = 10230  # chips in the codes of L5, L1C and B1C
 
@@ -44,3 +45,10 @@ SIGNALS: dict[str, Callable[[], Family]] = {
     "beidou-b1c-data": partial(beidou_b1c, table.BEIDOU_B1C_DATA_PHASES, table.BEIDOU_B1C_DATA_TRUNCATIONS),
 }
 CHIP_RATES = dict.fromkeys(SIGNALS, 1.023e6) | {"gps-l5i": 10.23e6}  # hertz
+
+
+def signal_family(name: str, length: int | None, size: int | None) -> Family:
+    family = SIGNALS[name]()
+    if length not in (None, family.shape[1]):
+        raise InputError(f"{name} has {family.shape[1]} chips, not {length}: leave out --length")
+    return family[: checked_size(name, size, *family.shape)]

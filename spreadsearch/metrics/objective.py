@@ -8,6 +8,7 @@ from pydantic import Field, field_validator, model_validator
 from spreadsearch.metrics.constraints.balance import Balance
 from spreadsearch.metrics.constraints.base import Constraint
 from spreadsearch.metrics.constraints.lag1 import Lag1
+from spreadsearch.metrics.constraints.paired import Paired
 from spreadsearch.metrics.correlations.aperiodic import Aperiodic
 from spreadsearch.metrics.correlations.base import Correlation
 from spreadsearch.metrics.correlations.doppler import shift_grid
@@ -31,9 +32,11 @@ class ObjectiveSettings(TypedDict, total=False):
     odd: bool | None
     balanced: bool | None
     asz: bool | None
+    paired: bool | None
     auto_weight: float | None
     doppler: float | None
     chip_rate: float | None
+    modulation: str | None
     aperiodic: bool | None
     lags: int | None
     correlation: str | type[Correlation] | None
@@ -51,9 +54,11 @@ class Objective(Settings):
         odd: Count odd correlation as well as even. The default for "peak".
         balanced: Each code has as many ones as zeros, to within one. The default for "peak".
         asz: Each code has the least possible autocorrelation at lag 1.
+        paired: Codes 1 and 2, 3 and 4, ... have the least possible correlation at lag 0.
         auto_weight: How much more autocorrelation counts than cross-correlation.
         doppler: The greatest frequency difference between two signals, in hertz. It needs `chip_rate`.
         chip_rate: Chips a second.
+        modulation: "bpsk" or "boc(m,n)", which matters only beside neighbours.
         aperiodic: Count aperiodic correlation, in place of even and odd.
         lags: Count only the lags within ± this many chips.
         correlation: A `Correlation` of your own, in place of even and odd.
@@ -68,9 +73,11 @@ class Objective(Settings):
     odd: bool = True
     balanced: bool = True
     asz: bool = False
+    paired: bool = False
     auto_weight: float = Field(default=1.0, ge=1e-3, le=1e3)
     doppler: float = Field(default=0.0, ge=0)
     chip_rate: float | None = Field(default=None, gt=0)
+    modulation: str | None = None
     aperiodic: bool = False
     lags: int | None = Field(default=None, ge=0, lt=2**31, strict=True)
     correlation: str | None = None
@@ -119,6 +126,8 @@ class Objective(Settings):
             "" if self.lags is None else f"lags={self.lags}",
             "" if self.balanced == usual else "balanced" if self.balanced else "unbalanced",
             "asz" if self.asz else "",
+            "paired" if self.paired else "",
+            self.modulation,
             self.constraints,
             "" if self.auto_weight == 1 else f"w={self.auto_weight:g}",
             f"doppler={self.doppler:g}@{self.chip_rate:.10g}" if self.doppler else "",
@@ -140,7 +149,7 @@ class Objective(Settings):
     def constraint_parts(self) -> list[Constraint]:
         names = self.constraints.split(",") if self.constraints else []
         own = [users_class(name.strip(), Constraint)() for name in names]  # type: ignore[type-abstract]
-        return [*[Balance()] * self.balanced, *[Lag1()] * self.asz, *own]
+        return [*[Balance()] * self.balanced, *[Lag1()] * self.asz, *[Paired(self.balanced)] * self.paired, *own]
 
     def shifts(self, length: int) -> tuple[float, ...]:
         """The Doppler grid in cycles a chip, from 0 up. Negative shifts mirror these."""

@@ -34,6 +34,8 @@ class Problem:
     def __post_init__(self) -> None:
         check_shape(self.size, self.length)
         check_shape(self.size + len(self.kept), self.length)
+        if self.objective.paired and self.size % 2:
+            raise InputError(f"--paired takes codes two by two, so --size must be even: {2 * self.size} for {self.size} pairs")
         rate = self.objective.chip_rate
         if rate and self.objective.doppler > greatest_doppler(rate, self.length):
             raise InputError(
@@ -69,8 +71,13 @@ class Problem:
         return self.objective.constraint_parts()
 
     def violation(self, codes: Family) -> NDArray[np.int64]:
-        """Of all the constraints together, for each code along the last axis."""
-        return sum((each.violation(codes) for each in self.constraints), np.zeros(codes.shape[:-1], np.int64))
+        """Of the constraints on single codes, for each code along the last axis."""
+        singly = (each.violation(codes) for each in self.constraints if not each.joins_codes)
+        return sum(singly, np.zeros(codes.shape[:-1], np.int64))
+
+    def family_violation(self, families: Family) -> NDArray[np.int64]:
+        """Of all the constraints, for each code of families shaped (..., size, L)."""
+        return sum((each.violation(families) for each in self.constraints), np.zeros(families.shape[:-1], np.int64))
 
     def level_passed_by(self, count: float) -> float:
         """The magnitude, with the auto weight applied, that about this many sidelobes of random codes pass."""

@@ -17,6 +17,7 @@ from spreadsearch.plugins import name_of
 from spreadsearch.search.registry import searcher_class
 from spreadsearch.search.search import Budget, Search
 from spreadsearch.search.searcher import Searcher
+from spreadsearch.search.variety import random_codes
 
 SIZE, STEPS = 4, 12
 TOLERANCE = 1e-3  # of a search's own score, which is in single precision
@@ -32,6 +33,7 @@ OBJECTIVES: dict[str, dict[str, Any]] = {
     "aperiodic": {"aperiodic": True},
     "zone": {"lags": 3, "odd": False},
     "aperiodic-zone-doppler": {"kind": "p6", "aperiodic": True, "lags": 9, "doppler": 10, "chip_rate": 1000},
+    "paired": {"paired": True},
     "keep": {"kind": "p6"},
 }
 _KEYS = {Norm: "kind", Correlation: "correlation", Constraint: "constraints"}
@@ -63,7 +65,7 @@ def check_contract(
     """
     checked = []
     for name, method, settings in _cases(own):
-        kept = np.random.default_rng(9).choice(np.array([-1, 1], np.int8), (2, length)) if name == "keep" else None
+        kept = random_codes(np.random.default_rng(9), 2, length) if name == "keep" else None
         problem = Problem.keeping(length, SIZE, Objective.parse(settings), kept)
         kind = searcher_class(method)
         values = kind.Parameters.parse(parameters or {})
@@ -97,7 +99,7 @@ def _fault(problem: Problem, method: str, parameters: Any, device: str) -> str:
     family, outcome = whole.searcher.best, whole.outcome()
     if not len(family):
         return "no family was kept: pass each to `judge` or `offer`"
-    if problem.violation(family).any() or repeats(family, problem.kept):
+    if problem.family_violation(family).any() or repeats(family, problem.kept):
         return "its best family breaks a constraint: pass families through `repaired` first"
     if not np.isclose(whole.best_score, outcome.score, TOLERANCE, 1e-9):
         return f"it says that its best family scores {whole.best_score}, but the chips give {outcome.score}"

@@ -14,6 +14,7 @@ from spreadsearch.codes.family import Family
 from spreadsearch.codes.repeats import repeats
 from spreadsearch.metrics.blocks import BlockMap
 from spreadsearch.metrics.problem import Problem
+from spreadsearch.search.variety import random_codes
 from spreadsearch.settings import Settings
 
 if TYPE_CHECKING:
@@ -131,7 +132,7 @@ class Searcher(ABC):
         return BatchScorer(self.problem, self.device, self.map)
 
     def random_family(self) -> Family:
-        return np.asarray(1 - 2 * self.random.integers(0, 2, (self.problem.size, self.problem.length), np.int8))
+        return random_codes(self.random, self.problem.size, self.problem.length)
 
     def repaired(self, family: Family) -> Family:
         """A copy that meets the constraints, by flips at random."""

@@ -24,12 +24,16 @@ def check_variety(problem: Problem) -> None:
         )
 
 
+def random_codes(random: np.random.Generator, size: int, length: int) -> Family:
+    return np.asarray(1 - 2 * random.integers(0, 2, (size, length), np.int8))
+
+
 def admissible(problem: Problem, family: Family, random: np.random.Generator) -> Family:
     """`family` if it is fit to give to a user. Otherwise its codes are repaired, and repeats drawn afresh."""
     from spreadsearch.search.repair import repaired
 
-    family = repaired(problem, family, random)
     for _ in range(DRAWS):
+        family = repaired(problem, family, random)
         later = [index for _, index in repeats(family, problem.kept)]
         if not later:
             return family
@@ -37,7 +41,7 @@ def admissible(problem: Problem, family: Family, random: np.random.Generator) ->
             spare = _unlike(_free_codes(problem), family)
             family[later] = spare[random.choice(len(spare), len(later), replace=False)]
         else:
-            family[later] = repaired(problem, random.choice(np.array([-1, 1], np.int8), family[later].shape), random)
+            family[later] = random_codes(random, len(later), problem.length)
     raise InputError(f"{problem.size} different codes that meet the constraints were not found: ask for fewer")
 
 
@@ -52,7 +56,6 @@ def _free_codes(problem: Problem) -> Family:
     """One of each class of codes that meets the constraints and is not a kept one's."""
     length = problem.length
     words = np.arange(1 << length, dtype=np.uint32)
-    # The built-in constraints hold for a whole class or none of it, so one code of each is enough to try.
     if not problem.objective.constraints:  # the built-in ones hold for all of a class or none, so one code is enough
         words = np.flatnonzero(_classes(words[: len(words) // 2], length) == words[: len(words) // 2]).astype(np.uint32)
     codes = 1 - 2 * np.unpackbits(words[:, None].view(np.uint8), 1, length, "little").view(np.int8)

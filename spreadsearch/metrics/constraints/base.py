@@ -1,9 +1,9 @@
-"""What every constraint on single codes provides."""
+"""What every constraint provides."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 class Constraint(ABC):
     """Only `violation` is needed: codes are then repaired by the cheapest flips that lower it."""
+
+    joins_codes: ClassVar[bool] = False  # it needs whole families. Only built-in constraints may.
 
     @abstractmethod
     def violation(self, codes: Family) -> NDArray[np.int64]:

@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor
 
+from spreadsearch.metrics.constraints.balance import Balance
+from spreadsearch.metrics.constraints.lag1 import Lag1
 from spreadsearch.metrics.problem import Problem
 from spreadsearch.search import repair
 from spreadsearch.search.methods.population import constrained
@@ -11,13 +13,13 @@ BLOCK_CHIPS = 1 << 23  # each takes some 30 bytes meanwhile
 
 
 def needs_no_host(problem: Problem) -> bool:
-    """Balance alone takes one pass. Lag 1 needs a loop that the host ends, and users' constraints are in NumPy."""
-    return not repair.unserved(problem) and repair.kernel_limits(problem)[1] == problem.length
+    """Balance alone takes one pass. Lag 1 needs a loop that the host ends, and other constraints are in NumPy."""
+    return all(type(each) is Balance for each in problem.constraints)
 
 
 def mended(problem: Problem, bits: Tensor, costs: Tensor) -> Tensor:
     """Logic levels (..., length) that meet the constraints, by the flips that cost least. It may overwrite `bits`."""
-    if repair.unserved(problem):
+    if any(type(each) not in (Balance, Lag1) for each in problem.constraints):
         return constrained(problem, bits, costs)
     codes, rows = bits.reshape(-1, problem.length), max(1, BLOCK_CHIPS // problem.length)
     mend = _balance if needs_no_host(problem) else _flip_by_flip
@@ -26,7 +28,7 @@ def mended(problem: Problem, bits: Tensor, costs: Tensor) -> Tensor:
     return codes.view(bits.shape)
 
 
-def _balance(bits: Tensor, costs: Tensor, limits: tuple[int, int]) -> None:
+def _balance(bits: Tensor, costs: Tensor, limits: repair.Sums) -> None:
     """Flip the cheapest chips of the level that there are too many of."""
     length = bits.shape[1]
     excess = 2 * bits.sum(1, keepdim=True) - length
@@ -35,7 +37,7 @@ def _balance(bits: Tensor, costs: Tensor, limits: tuple[int, int]) -> None:
     bits ^= torch.zeros_like(bits).scatter_(1, order, flipped)
 
 
-def _flip_by_flip(bits: Tensor, costs: Tensor, limits: tuple[int, int]) -> None:
+def _flip_by_flip(bits: Tensor, costs: Tensor, limits: repair.Sums) -> None:
     """Make each code's cheapest flip that lowers `repair.distance`, until all are at 0."""
 
     def distance(balance: Tensor, lag1: Tensor) -> Tensor:

@@ -16,7 +16,7 @@ from spreadsearch.compiled import inlined, lean_kernel
 from spreadsearch.metrics.fast.lanes import LANES, Floats
 from spreadsearch.metrics.fast.listing import Layers, Listing
 from spreadsearch.metrics.fast.sparse import UNIT, Bytes, Carriers, Complexes, Entries, add_derivatives, carrier
-from spreadsearch.search.repair import cheapest_flip, distance, sums
+from spreadsearch.search.repair import Sums, after_flip, cheapest_flip, distance, sums_of
 
 
 class Watched(NamedTuple):
@@ -33,7 +33,7 @@ class Watched(NamedTuple):
 class Rules(NamedTuple):
     penalties: Floats  # φ, shaped (part, magnitude), which is linear between whole magnitudes
     reach: Floats  # for each part, the square of the least magnitude that a chain could make count
-    limits: tuple[int, int]  # of the balance and of lag 1
+    limits: Sums
     flips: int  # in a chain
     batch: int  # flips that are chosen from one table of costs
 
@@ -65,9 +65,10 @@ def propose(
         scratch.near[count], scratch.values[count] = entry, listing.values[entry]
         count += _square(listing.values[entry]) > rules.reach[_part(listing, entry)]
     near, values, costs = scratch.near[:count], scratch.values[:count], scratch.costs[: len(chips)]
-    balance, lag1 = sums(chips)
+    partner = watched.family[min(code ^ 1, len(watched.family) - 1)]
+    sums = sums_of(chips, partner)
     lowest = _total(watched, near, values, rules.penalties)
-    if distance(balance, lag1, rules.limits):
+    if distance(sums, rules.limits, len(chips)):
         lowest = np.inf
     made = kept = 0
     while made < rules.flips and lowest > 0:
@@ -75,16 +76,16 @@ def propose(
             _price_flips(watched, code, near, values, rules.penalties, scratch)
             for n in range(len(chips)):
                 costs[n] = np.inf if barred[n] else costs[n] - chips[n] * scratch.linear[n]
-        chip = cheapest_flip(chips, costs, scratch.chips, balance, lag1, rules.limits)
+        chip = cheapest_flip(chips, partner, costs, scratch.chips, sums, rules.limits)
         if chip < 0:
             break
         for place in range(count):
             values[place] += _move(watched, code, chip, near[place])
+        sums = after_flip(sums, chips, partner, chip)
         _flip(watched, code, chip)
         barred[chip], costs[chip], flips[made] = True, np.inf, chip
         made += 1
-        balance, lag1 = sums(chips)
-        if not distance(balance, lag1, rules.limits):
+        if not distance(sums, rules.limits, len(chips)):
             total = _total(watched, near, values, rules.penalties)
             if total < lowest:
                 lowest, kept = total, made

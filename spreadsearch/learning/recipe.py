@@ -1,7 +1,7 @@
 """The settings of a training that every task shares."""
 
 import math
-from typing import Literal
+from typing import ClassVar, Literal
 
 from pydantic import Field
 
@@ -12,6 +12,9 @@ Split = Literal["train", "validation", "test"]
 
 class Recipe(Settings):
     """How to train. A task subclasses this with its data and network, so one flat table describes a whole trial."""
+
+    # The settings that decide the validation and test examples. Trials that differ in them are not ranked together.
+    problem_keys: ClassVar[tuple[str, ...]] = ()
 
     optimiser: Literal["adam", "sgd"] = "adam"
     rate: float = Field(1e-3, gt=0)
@@ -37,3 +40,8 @@ class Recipe(Settings):
         if self.schedule == "cosine":
             return self.rate * (1 + math.cos(math.pi * self.share_spent(epoch, seconds))) / 2
         return self.rate
+
+
+def merit(point: dict[str, float]) -> tuple[float, float]:
+    """Higher is better: validation accuracy, with ties settled by the loss."""
+    return point["validation_accuracy"], -point["validation_loss"]

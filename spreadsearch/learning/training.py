@@ -15,6 +15,7 @@ from torch import Tensor
 from spreadsearch.errors import InputError
 from spreadsearch.learning.models import model_bytes, pack, unpack
 from spreadsearch.learning.recipe import Recipe
+from spreadsearch.learning.recipe import merit as merit
 from spreadsearch.learning.task import Examples, Task
 
 
@@ -179,11 +180,6 @@ class Training:
             self._random["cpu"] = torch.get_rng_state()
             if cuda:
                 self._random["cuda"] = torch.cuda.get_rng_state(self.device)
-
-
-def merit(point: dict[str, float]) -> tuple[float, float]:
-    """Higher is better: validation accuracy, with ties settled by the loss."""
-    return point["validation_accuracy"], -point["validation_loss"]
 
 
 def _optimiser(recipe: Recipe, weights: list[torch.nn.Parameter]) -> torch.optim.Optimizer:

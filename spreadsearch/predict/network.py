@@ -5,8 +5,6 @@ from torch import Tensor, nn
 
 from spreadsearch.predict.settings import NextBitSettings
 
-__all__ = ["NextBitSettings", "build_network"]
-
 
 class Differences(nn.Module):
     """Appends the article's "first and second derivatives". The difference of two bits is their xor: a ±1 product."""

@@ -1,6 +1,6 @@
 """The settings of a next-bit trial."""
 
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -14,6 +14,8 @@ _MAX_BITS = 10**8  # of all training facts together
 
 class NextBitSettings(Recipe):
     """The defaults of the facts and of the network are the article's."""
+
+    problem_keys: ClassVar[tuple[str, ...]] = ("taps", "inputs", "noise", "validation_facts", "test_facts", "data_seed")
 
     taps: Delays = (3, 31)
     inputs: int = Field(100, ge=2, le=MAX_INPUTS)

@@ -11,7 +11,8 @@ from spreadsearch.learning.recipe import Split
 from spreadsearch.learning.task import Examples, Rows, Task
 from spreadsearch.predict.algebraic import learn_rule
 from spreadsearch.predict.facts import Facts, draw_facts
-from spreadsearch.predict.network import NextBitSettings, build_network
+from spreadsearch.predict.network import build_network
+from spreadsearch.predict.settings import NextBitSettings
 from spreadsearch.predict.significance import judge
 
 _ARTICLE_TEST_FACTS = 500

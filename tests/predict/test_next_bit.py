@@ -14,7 +14,7 @@ from spreadsearch.learning.models import load_model
 from spreadsearch.learning.training import Training
 from spreadsearch.predict.algebraic import Rule, learn_rule
 from spreadsearch.predict.facts import draw_facts
-from spreadsearch.predict.network import NextBitSettings
+from spreadsearch.predict.settings import NextBitSettings
 from spreadsearch.predict.significance import judge
 from spreadsearch.predict.streams.reading import bit_text
 from spreadsearch.predict.task import NextBitTask

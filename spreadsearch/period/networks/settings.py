@@ -1,6 +1,6 @@
 """The settings of a period trial."""
 
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -13,6 +13,13 @@ Architecture = Literal["resnet", "lag"]
 
 class PeriodSettings(Recipe, Scenario):
     """A whole trial. With `polynomials = "all"`, training, validation and test each have polynomials of their own."""
+
+    problem_keys: ClassVar[tuple[str, ...]] = (
+        *Scenario.model_fields,
+        "validation_records",
+        "test_records",
+        "data_seed",
+    )
 
     polynomials: Literal["fixed", "all"] = "all"
     architecture: Architecture = "lag"

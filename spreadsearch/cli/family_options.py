@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from spreadsearch.cli.values import hertz
+from spreadsearch.units import hertz
 
 NAMES = (
     "m-sequence, gold, kasami, weil, random, gps-l1ca, gps-l5i, gps-l1c-pilot, gps-l1c-data, "
@@ -20,6 +20,7 @@ Variable = Annotated[str | None, Option(help="Which variable, table or column, i
 Doppler = Annotated[str | None, Option(metavar="HZ", help="Also measure peaks at frequency differences up to ± this.")]
 ChipRate = Annotated[str | None, Option(metavar="HZ", help="Chips a second, for Doppler. GNSS names know theirs.")]
 Against = Annotated[list[str] | None, Option(metavar="FAMILY", help="Also measure correlation with this other family.")]
+FirstPrn = Annotated[int | None, Option(metavar="N", help="Number the codes from this PRN.")]
 Force = Annotated[bool, Option("--force", help="Replace the output if it exists.")]
 
 

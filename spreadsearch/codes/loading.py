@@ -2,9 +2,9 @@
 
 import logging
 import os
-import re
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
@@ -12,27 +12,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from spreadsearch.codes.catalogue import generate, known_name, suggestion
-from spreadsearch.codes.family import Family, as_family
-from spreadsearch.codes.formats.arrays import read_array, read_mat, read_npy, read_npz
-from spreadsearch.codes.formats.listing import read_text
-from spreadsearch.codes.formats.parquet import read_parquet
+from spreadsearch.codes.family import Family
+from spreadsearch.codes.formats.arrays import read_array
+from spreadsearch.codes.formats.files import read_file
 from spreadsearch.codes.formats.reading import LengthNeeded, Reading
-from spreadsearch.codes.formats.text import decoded
-from spreadsearch.codes.signals.gnss import SIGNALS
+from spreadsearch.codes.labelled import LabelledFamily, joined
+from spreadsearch.codes.modulation import Modulation
+from spreadsearch.codes.signals.gnss import SIGNALS, labelled_signal
+from spreadsearch.codes.sources import existing_path, split_options, split_parts
 from spreadsearch.errors import InputError, blaming
 
-Source = str | os.PathLike[str] | ArrayLike
+Source = str | os.PathLike[str] | ArrayLike | LabelledFamily
 
-MAX_TEXT_BYTES = 1 << 28
-MAX_LINES = 1 << 20
 NAMED_REPEATS = 5
-
-_READERS = {".npy": read_npy, ".npz": read_npz, ".mat": read_mat, ".parquet": read_parquet, ".pq": read_parquet}
-_REFUSALS = {
-    **dict.fromkeys((".pkl", ".pickle", ".pt", ".pth"), "pickles are never read: save the codes as .npy"),
-    **dict.fromkeys((".xlsx", ".xls", ".ods"), "workbooks are not read: save the sheet as CSV"),
-}
-_OWN_OPTIONS = re.compile(r"(?P<source>.+):(?P<options>[\w-]+=[^,=:/]*(?:,[\w-]+=[^,=:/]*)*)")
 
 
 class ReadingOptions(TypedDict, total=False):
@@ -46,7 +38,16 @@ class ReadingOptions(TypedDict, total=False):
     seed: int | None
 
 
-def load_family(source: Source, length: int | None = None, **options: Unpack[ReadingOptions]) -> Family:
+class LoadingOptions(ReadingOptions, total=False):
+    """With those that other functions take only after a colon, for one family at a time."""
+
+    prn: str | int | Iterable[int] | None
+    chip_rate: float | str | None
+    modulation: str | Modulation | None
+    checksum: str | None
+
+
+def load_family(source: Source, length: int | None = None, **options: Unpack[LoadingOptions]) -> Family:
     """Read a family from a name, a file or an array.
 
     Args:
@@ -56,6 +57,8 @@ def load_family(source: Source, length: int | None = None, **options: Unpack[Rea
         **options: `size` keeps the first so many codes. `padding` ("end" or "front") is where digits are padded.
             `codes_in` ("rows" or "columns") is how a table lies. `variable` picks one of a file's several tables.
             `digits` is "hex", "octal", "binary" or "decimal" (bytes). `seed` is for the name "random".
+            `prn` picks codes by number, as "5-8,12" or [5, 6]. `chip_rate` (hertz) and `modulation` label the family.
+            `checksum="ignore"` reads a file whose chips you have changed.
 
     Returns:
         The ±1 chips as int8, of shape (size, length). Logic 0 is +1.
@@ -68,27 +71,58 @@ def load_family(source: Source, length: int | None = None, **options: Unpack[Rea
     >>> load_family("gold:size=5+m-sequence", length=31).shape
     (6, 31)
     """
-    return load_families([source], length, **options)[0]
+    return load_labelled([source], length, **options)[0].chips
 
 
 def load_families(
-    sources: Sequence[Source], length: int | None = None, **options: Unpack[ReadingOptions]
+    sources: Sequence[Source], length: int | None = None, **options: Unpack[LoadingOptions]
 ) -> list[Family]:
-    """Several families under the same options. `length` is for those that need it, and must fit at least one."""
-    given = {key: value for key, value in {"length": length, **options}.items() if value is not None}
-    families = _load_together(sources, given)
-    if length is not None and families and all(family.shape[1] != length for family in families):
-        size, found = families[0].shape
-        raise InputError(f"{source_name(sources[0])} has {size} codes of {found} chips, but --length is {length}")
-    for source, family in zip(sources, families, strict=True):
-        if repeats := repeated_codes(family):
-            named = ", ".join(f"code {later} repeats code {first}" for first, later in repeats[:NAMED_REPEATS])
-            more = f", and {len(repeats) - NAMED_REPEATS} more" if len(repeats) > NAMED_REPEATS else ""
-            logging.getLogger(__name__).warning("warning: %s: %s%s", source_name(source), named, more)
+    return [family.chips for family in load_labelled(sources, length, **options)]
+
+
+def load_labelled(
+    sources: Sequence[Source], length: int | None = None, **options: Unpack[LoadingOptions]
+) -> list[LabelledFamily]:
+    """Read several families, with their PRN numbers, chip rates, modulations and provenance.
+
+    Args:
+        sources: Each as for `load_family`.
+        length: For those that need one. It must fit at least one of them.
+        **options: Those of `load_family`, for every source.
+
+    Returns:
+        A `LabelledFamily` for each source.
+
+    >>> sbas, = load_labelled(["gps-l1ca:prn=5-7,12"])
+    >>> sbas.prns, sbas.chip_rate, str(sbas.modulation)
+    ((5, 6, 7, 12), 1023000.0, 'bpsk')
+    """
+    families = _load_together(_listed(sources), _given({"length": length, **options}))
+    if length is not None and families and all(family.chips.shape[1] != length for family in families):
+        size, found = families[0].chips.shape
+        raise InputError(f"{families[0].name} has {size} codes of {found} chips, but --length is {length}")
+    for family in families:
+        _warn_of_repeats(family)
     return families
 
 
+def load_neighbours(
+    sources: Sequence[Source], length: int | None = None, **options: Unpack[LoadingOptions]
+) -> list[LabelledFamily]:
+    """Families of any lengths, one for each source and for each part of "a+b". `length` is only a hint."""
+    neighbours = []
+    for source in _listed(sources):
+        for part in split_parts(source) if isinstance(source, str) else [source]:
+            try:
+                neighbours.append(_load(part, _given({"length": length, **options})))
+            except InputError as error:
+                neighbours.append(_load_unhinted(part, _given(options), error))
+    return neighbours
+
+
 def source_name(source: Source) -> str:
+    if isinstance(source, LabelledFamily):
+        return source.name
     return os.fspath(source) if isinstance(source, str | os.PathLike) else "array"
 
 
@@ -99,9 +133,39 @@ def repeated_codes(family: Family) -> list[tuple[int, int]]:
     return [(first, number) for first, number in pairs if first != number]
 
 
-def _load_together(sources: Sequence[Source], options: dict[str, Any]) -> list[Family]:
+def _listed(sources: Sequence[Source]) -> Sequence[Source]:
+    return [sources] if isinstance(sources, str | os.PathLike | np.ndarray | LabelledFamily) else sources
+
+
+def _given(options: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in options.items() if value is not None}
+
+
+def _warn_of_repeats(family: LabelledFamily) -> None:
+    if repeats := repeated_codes(family.chips):
+        word = "code" if family.counts_from_one else "PRN"
+        named = ", ".join(
+            f"{word} {family.prns[later - 1]} repeats {word} {family.prns[first - 1]}"
+            for first, later in repeats[:NAMED_REPEATS]
+        )
+        more = f", and {len(repeats) - NAMED_REPEATS} more" if len(repeats) > NAMED_REPEATS else ""
+        logging.getLogger(__name__).warning("warning: %s: %s%s", family.name, named, more)
+
+
+def _load_unhinted(source: Source, options: dict[str, Any], hinted_error: InputError) -> LabelledFamily:
+    """For a neighbour that the family's own length does not suit. Its cure is not --length, which is that family's."""
+    try:
+        return _load(source, options)
+    except InputError as error:
+        if not isinstance(error.__cause__, LengthNeeded):
+            raise hinted_error from None
+        name, cause = source_name(source), error.__cause__.args[0].replace("--length", "its length")
+        raise InputError(f"{name}: {cause}, as in {name}:length=N") from None
+
+
+def _load_together(sources: Sequence[Source], options: dict[str, Any]) -> list[LabelledFamily]:
     """A file that needs a length takes it from the others, if just one of theirs fits."""
-    families: dict[int, Family] = {}
+    families: dict[int, LabelledFamily] = {}
     faults: dict[int, InputError] = {}
     for index, source in enumerate(sources):
         try:
@@ -110,72 +174,73 @@ def _load_together(sources: Sequence[Source], options: dict[str, Any]) -> list[F
             if not isinstance(fault.__cause__, LengthNeeded):
                 raise
             faults[index] = fault
-    lengths = {family.shape[1] for family in families.values()}
+    lengths = {family.chips.shape[1] for family in families.values()}
     for index, error in faults.items():
         fitting = []
         for length in lengths:
             with suppress(InputError):
-                fitting += [
-                    each for each in [_load(sources[index], options | {"length": length})] if each.shape[1] == length
-                ]
+                family = _load(sources[index], options | {"length": length})
+                fitting += [family] * (family.chips.shape[1] == length)
         if len(fitting) != 1:
             raise error
         families[index] = fitting[0]
     return [families[index] for index in range(len(sources))]
 
 
-def _load(source: Source, options: dict[str, Any]) -> Family:
-    reading = Reading.parse(options)
+def _load(source: Source, options: dict[str, Any]) -> LabelledFamily:
+    name = source_name(source)
     if not isinstance(source, str | os.PathLike):
-        return _first_codes(as_family(read_array(source, reading.length)), reading.size)
-    text = os.fspath(source)
-    if name := known_name(text):
-        return generate(name, None if name in SIGNALS else reading.length, reading.size, reading.seed)
-    path = os.path.expanduser(text)  # noqa: PTH111, as Path.expanduser raises on an unknown user
-    if os.path.exists(path):  # noqa: PTH110, as Path.exists raises on a name too long
+        reading = Reading.parse(options)
+        given = (
+            source if isinstance(source, LabelledFamily) else LabelledFamily(name, read_array(source, reading.length))
+        )
+        return _as_asked(given, reading)
+    if len(parts := split_parts(name)) > 1:
+        families = _load_together(parts, options)
+        with blaming(name):
+            return joined(name, _counting_on(families))
+    bare, own = split_options(name)
+    with blaming(name) if own else nullcontext():
+        reading = Reading.parse(options | own)
+    family = _named_or_stored(bare, reading)
+    if "length" in own and family.chips.shape[1] != reading.length:
+        raise InputError(f"{bare} has {family.chips.shape[1]} chips, not {reading.length}")
+    with blaming(bare):
+        return replace(_as_asked(family, reading), name=name)
+
+
+def _named_or_stored(text: str, reading: Reading) -> LabelledFamily:
+    name = known_name(text)
+    if name in SIGNALS:
+        return labelled_signal(name, reading.prn, reading.size)
+    if name:
+        size = max(1, *reading.prn) if reading.prn else reading.size
+        return LabelledFamily(name, generate(name, reading.length, size, reading.seed))
+    if path := existing_path(text):
         with blaming(text):
-            return _first_codes(as_family(_read_file(Path(path), reading)), reading.size)
-    own = _OWN_OPTIONS.fullmatch(text)
-    if "+" in text.strip("+") and not (own and os.path.exists(own["source"])):  # noqa: PTH110
-        parts = _load_together(text.split("+"), options)
-        if len({part.shape[1] for part in parts}) > 1:
-            raise InputError(f"{text}: only codes of one length can be joined, not {[p.shape[1] for p in parts]}")
-        return as_family(np.concatenate(parts))
-    if own:
-        pairs = (option.split("=") for option in own["options"].split(","))
-        values = {key.replace("-", "_"): value for key, value in pairs}
-        family = _load(own["source"], options | values)
-        if "length" in values and family.shape[1] != Reading.parse(values).length:
-            raise InputError(f"{own['source']} has {family.shape[1]} chips, not {values['length']}")
-        return family
+            return read_file(text, path, reading)
     cure = "check the path" if Path(text).suffix else suggestion(text)
     raise InputError(f"{text} is neither a file nor the name of a family: {cure}")
 
 
-def _first_codes(family: Family, size: int | None) -> Family:
-    if size is not None and size > len(family):
-        raise InputError(f"there are {len(family)} codes, not {size}: give --size {len(family)} or less")
-    return family[:size]
+def _as_asked(family: LabelledFamily, reading: Reading) -> LabelledFamily:
+    """The codes that the options pick, under the labels that they give."""
+    if reading.prn:
+        family = family.pick(reading.prn)
+    elif reading.size is not None and reading.size > (size := len(family.chips)):
+        raise InputError(f"there are {size} codes, not {reading.size}: give --size {size} or less")
+    family = family.take(range(len(family.chips))[: reading.size])
+    if modulation := reading.modulation:
+        # The n of BPSK(n) can only mean a rate. That of BOC(m,n) is just part of a ratio once the rate is known.
+        rate = family.chip_rate or modulation.chip_rate if modulation.m else modulation.chip_rate or family.chip_rate
+        family = replace(family, modulation=modulation, chip_rate=rate, note="")
+    return replace(family, chip_rate=reading.chip_rate) if reading.chip_rate else family
 
 
-def _read_file(path: Path, reading: Reading) -> Family:
-    suffix = path.suffix.lower()
-    if path.is_dir():
-        raise InputError("this is a folder: give a family's file, such as one that `spreadsearch export` writes")
-    if suffix in _REFUSALS:
-        raise InputError(_REFUSALS[suffix])
-    if suffix in _READERS:
-        return _READERS[suffix](path, reading)
-    with path.open("rb") as file:
-        content = file.read(MAX_TEXT_BYTES + 1) if path.stat().st_size <= MAX_TEXT_BYTES else None
-    if content is None or len(content) > MAX_TEXT_BYTES or content.count(b"\n") > MAX_LINES:
-        raise InputError(f"text is read up to {MAX_TEXT_BYTES >> 20} MiB and {MAX_LINES} lines: save it as .npy")
-    if content and not (content.translate(None, b"\0\1") and content.translate(None, b"\1\xff")):
-        if len(content) > 64 and not any(content[1::2]):
-            raise InputError("it holds integers wider than a byte: save the chips as int8, or as .npy")
-        if reading.length is None:
-            raise LengthNeeded(
-                f"it holds {len(content)} chips, one a byte, with nothing between the codes: give --length"
-            )
-        return read_array(np.frombuffer(content, np.int8), reading.length)
-    return read_text(decoded(content), suffix, reading)
+def _counting_on(parts: list[LabelledFamily]) -> list[LabelledFamily]:
+    """A part whose codes are merely counted from 1 goes on from the parts before it. A signal keeps its PRNs."""
+    numbered: list[LabelledFamily] = []
+    for part in parts:
+        counted = numbered and part.counts_from_one and known_name(split_options(part.name)[0]) not in SIGNALS
+        numbered.append(part.numbered_from(max(max(each.prns) for each in numbered) + 1) if counted else part)
+    return numbered

@@ -5,17 +5,18 @@ from pathlib import Path
 
 from numpy.typing import ArrayLike
 
-from spreadsearch.codes.family import Family, as_family
+from spreadsearch.codes.family import as_family
 from spreadsearch.codes.formats.arrays import mat_bytes, npy_bytes
 from spreadsearch.codes.formats.digits import binary_text, hex_text
 from spreadsearch.codes.formats.header import c_header
 from spreadsearch.codes.formats.parquet import parquet_bytes
 from spreadsearch.codes.formats.table import csv_text
+from spreadsearch.codes.labelled import LabelledFamily
 from spreadsearch.errors import InputError
 from spreadsearch.output import check_writable, write_atomically
 
-ENCODERS: dict[str, Callable[[Family], bytes]] = {
-    ".npy": npy_bytes,
+ENCODERS: dict[str, Callable[[LabelledFamily], bytes]] = {
+    ".npy": lambda family: npy_bytes(family.chips),
     ".txt": hex_text,
     ".hex": hex_text,
     ".bits": binary_text,
@@ -33,13 +34,16 @@ def check_output(path: str | Path, overwrite: bool = False) -> None:
     check_writable(path, overwrite=overwrite)
 
 
-def write_family(family: ArrayLike, path: str | Path, overwrite: bool = False) -> None:
+def write_family(
+    family: ArrayLike | LabelledFamily, path: str | Path, overwrite: bool = False, *, first_prn: int | None = None
+) -> None:
     """Write a family to a file, whole or not at all. `load_family` reads every format back with no options.
 
     Args:
-        family: ±1 chips, one code a row.
+        family: ±1 chips, one code a row, or a `LabelledFamily`, whose labels go wherever the format has room.
         path: Its extension picks the format: .npy, .txt, .hex, .bits, .csv, .mat, .parquet or .h.
         overwrite: Whether an existing file may be replaced.
+        first_prn: Number the codes from this, in place of any PRNs that they have.
 
     Returns:
         Nothing.
@@ -48,7 +52,8 @@ def write_family(family: ArrayLike, path: str | Path, overwrite: bool = False) -
     >>> Path("code.bits").read_text().splitlines()[1]
     '01101'
     """
-    chips, path = as_family(family), Path(path)
+    labelled = family if isinstance(family, LabelledFamily) else LabelledFamily("array", as_family(family))
+    labelled, path = labelled if first_prn is None else labelled.numbered_from(first_prn), Path(path)
     check_output(path, overwrite)
     suffix = path.suffix.lower()
-    write_atomically(path, c_header(chips, path.stem) if suffix == ".h" else ENCODERS[suffix](chips))
+    write_atomically(path, c_header(labelled, path.stem) if suffix == ".h" else ENCODERS[suffix](labelled))

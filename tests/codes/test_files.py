@@ -11,7 +11,7 @@ from scipy.io import savemat
 
 from spreadsearch import InputError, generate, load_family, write_family
 from spreadsearch.codes.loading import load_families
-from spreadsearch.codes.writing import ENCODERS, EXTENSIONS
+from spreadsearch.codes.writing import EXTENSIONS
 
 FAMILY = generate("random", 126, 4, seed=3)
 BITS = (FAMILY < 0).astype(np.uint8)
@@ -103,7 +103,8 @@ def test_pickles_are_refused(tmp_path, name):
 @pytest.mark.parametrize("suffix", [".npy", ".mat", ".parquet", ".txt", ".bits", ".csv"])
 @pytest.mark.parametrize("share", [0, 0.8])
 def test_a_cut_file_is_refused(tmp_path, suffix, share):
-    content = ENCODERS[suffix](FAMILY)
+    write_family(FAMILY, tmp_path / f"a{suffix}")
+    content = (tmp_path / f"a{suffix}").read_bytes()
     (tmp_path / f"a{suffix}").write_bytes(content[: int(share * len(content))])
     with pytest.raises(InputError):
         load_family(tmp_path / f"a{suffix}")

@@ -1,5 +1,6 @@
+import shlex
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, cast
 
 from typer import Argument, Option
 
@@ -19,17 +20,48 @@ def command(
     padding: options.Padding = None,
     codes_in: options.CodesIn = None,
     variable: options.Variable = None,
+    first_prn: options.FirstPrn = None,
     force: options.Force = False,
 ) -> None:
     """Write a named family to a file, or convert a family's file."""
-    from spreadsearch.codes.catalogue import generate
-    from spreadsearch.codes.loading import load_family
+    from dataclasses import replace
+
+    from spreadsearch.codes.catalogue import generate, known_name
+    from spreadsearch.codes.labelled import LabelledFamily
+    from spreadsearch.codes.loading import load_labelled
+    from spreadsearch.codes.prns import prns_text
+    from spreadsearch.codes.sources import split_options
     from spreadsearch.codes.writing import check_output, write_family
+    from spreadsearch.release import release
 
     check_output(out, force)
+    reading: dict[str, Any] = {
+        "size": size,
+        "seed": seed,
+        "padding": padding,
+        "codes_in": codes_in,
+        "variable": variable,
+    }
+    bare, own = split_options(name)
     if delays:
-        family = generate(name, length, size, delays=[whole_numbers("--delays", text, "3,10") for text in delays])
+        registers = [whole_numbers("--delays", text, "3,10") for text in delays]
+        (family,) = load_labelled(
+            [LabelledFamily(name, generate(bare, length, size, delays=registers))], **cast(Any, own)
+        )
     else:
-        family = load_family(name, length, size=size, seed=seed, padding=padding, codes_in=codes_in, variable=variable)
-    write_family(family, out, force)
-    print(f"wrote {out}: {family.shape[0]} × {family.shape[1]} (codes × chips)")
+        (family,) = load_labelled([name], length, **reading)
+    if first_prn is not None:
+        family = family.numbered_from(first_prn)
+
+    given = {"length": length, **reading, "first_prn": first_prn}
+    flags = [(key, value) for key, value in given.items() if value is not None] + [("delays", d) for d in delays or []]
+    words = [word for key, value in flags for word in (f"--{key.replace('_', '-')}", str(value))]
+    command_line = shlex.join(["spreadsearch", "generate", name, *words])
+    if family.provenance:  # which says how the codes were found, and that matters more than their last copying
+        provenance = {**family.provenance, "converted_by": command_line}
+    else:
+        provenance = {"command": command_line, "release": release() or "unknown"}
+        provenance |= {"seed": own.get("seed", str(seed or 0))} if known_name(bare) == "random" else {}
+    write_family(replace(family, provenance=provenance), out, force)
+    prns = "" if family.counts_from_one else f", PRN {prns_text(family.prns):.60}"
+    print(f"wrote {out}: {family.chips.shape[0]} × {family.chips.shape[1]} (codes × chips){prns}")

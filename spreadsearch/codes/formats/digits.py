@@ -8,7 +8,9 @@ import numpy as np
 
 from spreadsearch.codes.family import Family, check_shape
 from spreadsearch.codes.formats.reading import FORMAT_VERSION, VERSION_KEY, LengthNeeded, Reading, check_widths
+from spreadsearch.codes.formats.record import record_remark
 from spreadsearch.codes.formats.text import Row
+from spreadsearch.codes.labelled import LabelledFamily
 from spreadsearch.codes.polynomials import Bits
 from spreadsearch.codes.registers import as_chips
 from spreadsearch.errors import InputError
@@ -138,17 +140,28 @@ def _without_padding(chips: Family, length: int | None, padding: str | None) -> 
     return chips[:, :length] if sides == ["end"] else chips[:, width - length :]
 
 
-def hex_text(family: Family) -> bytes:
-    digits = math.ceil(family.shape[1] / 4)
-    lines = (row.tobytes().hex().upper()[:digits] for row in np.packbits(family < 0, axis=1))
-    return "\n".join([_heading(family, "hex, zeros at the end"), *lines, ""]).encode()
+def hex_lines(chips: Family) -> list[str]:
+    digits = math.ceil(chips.shape[1] / 4)
+    return [row.tobytes().hex().upper()[:digits] for row in np.packbits(chips < 0, axis=1)]
 
 
-def binary_text(family: Family) -> bytes:
-    lines = (row.tobytes().decode() for row in (family < 0).astype(np.uint8) + ord("0"))
-    return "\n".join([_heading(family, "binary"), *lines, ""]).encode()
+def binary_lines(chips: Family) -> list[str]:
+    return [row.tobytes().decode() for row in (chips < 0).astype(np.uint8) + ord("0")]
 
 
-def _heading(family: Family, kind: str) -> str:
-    size, length = family.shape
-    return f"# {VERSION_KEY} {FORMAT_VERSION}: {size} codes of {length} chips, {kind}; logic 0 is +1"
+def hex_text(family: LabelledFamily) -> bytes:
+    return _listing(family, "hex, zeros at the end", hex_lines(family.chips))
+
+
+def binary_text(family: LabelledFamily) -> bytes:
+    return _listing(family, "binary", binary_lines(family.chips))
+
+
+def heading(family: LabelledFamily, layout: str) -> str:
+    size, length = family.chips.shape
+    return f"{VERSION_KEY} {FORMAT_VERSION}: {size} codes of {length} chips, {layout}; logic 0 is +1"
+
+
+def _listing(family: LabelledFamily, layout: str, lines: list[str]) -> bytes:
+    """All but the codes is on the first line, since users' programs skip just that one."""
+    return "\n".join([f"# {heading(family, layout)}; {record_remark(family)}", *lines, ""]).encode()

@@ -5,23 +5,25 @@ import textwrap
 
 import numpy as np
 
-from spreadsearch.codes.family import Family
 from spreadsearch.codes.formats.reading import FORMAT_VERSION, VERSION_KEY
+from spreadsearch.codes.formats.record import record_remark
+from spreadsearch.codes.labelled import LabelledFamily
 
 
-def c_header(family: Family, name: str) -> bytes:
+def c_header(family: LabelledFamily, name: str) -> bytes:
     """C99 and C++. Every identifier starts with `name`, so that a receiver can include several families."""
     prefix = re.sub(r"[^a-z0-9]+", "_", name.lower()).strip("_")
     prefix = prefix if prefix[:1].isalpha() else f"family_{prefix}".rstrip("_")
-    macro, packed = prefix.upper(), np.packbits(family < 0, axis=1)
+    macro, packed = prefix.upper(), np.packbits(family.chips < 0, axis=1)
     rows = []
-    for prn, row in enumerate(packed, 1):
+    for prn, row in zip(family.prns, packed, strict=True):
         body = "\n".join(
             "0x" + row[start : start + 16].tobytes().hex(",").upper().replace(",", ", 0x") + ","
             for start in range(0, len(row), 16)
         )
         rows.append(f"{{ /* PRN {prn} */\n{textwrap.indent(body, '    ')}\n}},")
     table = textwrap.indent("\n".join(rows), "    ")
+    prns = textwrap.fill(", ".join(map(str, family.prns)), 100, initial_indent=" " * 8, subsequent_indent=" " * 8)
     return f"""\
 /* {VERSION_KEY} {FORMAT_VERSION}: logic levels, first chip in the top bit, zeros at the end. */
 #ifndef SPREADSEARCH_{macro}_H
@@ -29,18 +31,29 @@ def c_header(family: Family, name: str) -> bytes:
 
 #include <stdint.h>
 
-#define {macro}_SIZE {family.shape[0]}
-#define {macro}_LENGTH {family.shape[1]}
+#define {macro}_SIZE {len(packed)}
+#define {macro}_LENGTH {family.chips.shape[1]}
 #define {macro}_BYTES {packed.shape[1]}
+
+/* {record_remark(family)} */
 
 static const uint8_t {prefix}_bits[{macro}_SIZE][{macro}_BYTES] = {{
 {table}
 }};
 
-/* +1 for logic 0 and -1 for logic 1. `code` and `chip` count from 0, so PRN 1 is code 0. */
+/* +1 for logic 0 and -1 for logic 1. `code` and `chip` count from 0. */
 static inline int {prefix}_chip(uint32_t code, uint32_t chip)
 {{
     return 1 - 2 * (({prefix}_bits[code][chip >> 3] >> (7 - (chip & 7))) & 1);
+}}
+
+/* The PRN number of a code. */
+static inline uint32_t {prefix}_prn(uint32_t code)
+{{
+    static const uint32_t prns[{macro}_SIZE] = {{
+{prns}
+    }};
+    return prns[code];
 }}
 
 #endif

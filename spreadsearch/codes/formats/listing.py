@@ -4,9 +4,11 @@ import re
 from itertools import pairwise
 from statistics import mode
 
-from spreadsearch.codes.family import MAX_LENGTH, Family
+from spreadsearch.codes.family import MAX_LENGTH
 from spreadsearch.codes.formats.digits import WORD_DIGITS, bare_digits, decode, digit_bits, digit_kind, fitting_widths
+from spreadsearch.codes.formats.labels import column_prns, label_prns, remarked_prns
 from spreadsearch.codes.formats.reading import VERSION_KEY, LengthNeeded, Reading, check_version, chosen_variable
+from spreadsearch.codes.formats.record import Contents, split_records
 from spreadsearch.codes.formats.source import text_table
 from spreadsearch.codes.formats.table import is_chip, read_table
 from spreadsearch.codes.formats.text import NUMBERED, Row, Table, header, plain_table, without_counter, without_remarks
@@ -19,12 +21,13 @@ _HEADING = re.compile(
 )
 
 
-def read_text(text: str, suffix: str, reading: Reading) -> Family:
+def read_text(text: str, suffix: str, reading: Reading) -> Contents:
+    text, records = split_records(text)
     headings = _HEADING.findall(text)  # several, if files were joined
     for version, *_ in headings:
         check_version(version)
     if not headings or not headings[0][1]:
-        return _family(text_table(text, suffix, reading.variable), reading)
+        return _contents(text_table(text, suffix, reading.variable), text, reading)._replace(records=records)
     size, length = sum(int(heading[1] or 0) for heading in headings), int(headings[0][2])
     stated = {"length": length, "padding": "end", "digits": "binary" if headings[0][3] else "hex"}
     if "_SIZE " in text:
@@ -32,17 +35,24 @@ def read_text(text: str, suffix: str, reading: Reading) -> Family:
     else:  # under any title, every line is a code, even one that looks like a word
         title = text[: text.rfind("\n", 0, text.index(VERSION_KEY)) + 1]
         table = plain_table(without_remarks("\n" * title.count("\n") + text[len(title) :]), titled=False)
-    family = _family(table, Reading.parse(stated))
+    family, prns, _ = _contents(table, text, Reading.parse(stated))
     if family.shape != (size, length):
         raise InputError(
             f"it has {len(family)} codes of {family.shape[1]} chips, but its header says {size} of {length}: "
             "copy it again or, if you changed it, correct the header"
         )
-    return family
+    return Contents(family, prns, records)
 
 
-def _family(table: Table, reading: Reading) -> Family:
+def _contents(table: Table, text: str, reading: Reading) -> Contents:
+    """Codes with no labels of their own may have them in remarks."""
     rows = list(table.rows)
+    chips, prns, _ = _labelled_codes(table, rows, reading)
+    prns = prns or (label_prns(table.keys) if len(table.keys) == len(chips) else ())
+    return Contents(chips, prns or remarked_prns(text, rows[0].line, rows[-1].line, len(chips)))
+
+
+def _labelled_codes(table: Table, rows: list[Row], reading: Reading) -> Contents:
     cells = [cell for row in rows[:20] for cell in row.cells[:50] if cell.strip('" ')]
     if not cells:
         raise InputError("no codes found: expected hex, lines of 0 and 1, or a table of 0/1 or ±1")
@@ -56,12 +66,28 @@ def _family(table: Table, reading: Reading) -> Family:
     strings = sum(bool(re.search(r"(?<![.,\w])\w*[\da-fA-F]{7}", cell)) for cell in cells)
     if not reading.digits and 3 * sum(map(is_chip, cells)) >= len(cells) and 2 * strings < len(rows[:20]):
         return read_table(Table(_by_label(rows)) if under_labels else table._replace(rows=rows), reading)
-    rows = rows if under_labels else _code_columns(table, without_counter(rows), reading.variable)
+    labels = [row.label for row in rows if row.label]
+    if labels and not rows[0].label and table.titles:  # the first label looks like a title
+        labels.insert(0, " ".join(table.titles[-1]))
+    prns = label_prns(labels)
+    if not under_labels:
+        prns = prns or _prns_beside(table, rows)
+        rows = _code_columns(table, without_counter(rows), reading.variable)
     rows, kind = bare_digits(rows, reading.digits)
     kind = kind or digit_kind("".join("".join(row.cells) for row in rows))
     word = len(rows[0].cells[0]) if len(rows[0].cells) > 1 and table.separator == "," else 1
     whole = any(row.label for row in rows[1:])
-    return decode(_by_label(rows) if whole else _codes(table, rows, kind, word, reading.length), kind, reading, word)
+    chips = decode(_by_label(rows) if whole else _codes(table, rows, kind, word, reading.length), kind, reading, word)
+    return Contents(chips, prns if len(prns) == len(chips) else ())
+
+
+def _prns_beside(table: Table, rows: list[Row]) -> list[int]:
+    """From the short columns beside strings of digits."""
+    width = len(rows[0].cells)
+    if max(map(len, rows[0].cells), default=0) <= WORD_DIGITS and not any(header(table, width)):
+        return label_prns([row.label for row in without_counter(rows)])  # the first group of digits is no label
+    columns = list(enumerate(header(table, width)[-width:]))[::-1]  # so that the first of one name counts
+    return column_prns({name: ["".join(row.cells[i : i + 1]) for row in rows] for i, name in columns})
 
 
 def _by_label(rows: list[Row]) -> list[Row]:

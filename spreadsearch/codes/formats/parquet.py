@@ -8,19 +8,21 @@ import numpy as np
 from spreadsearch.codes.family import MAX_CHIPS, MAX_LENGTH, Family
 from spreadsearch.codes.formats.arrays import read_array, refusing_damage
 from spreadsearch.codes.formats.digits import WORD_DIGITS, bare_digits, decode, digit_kind
+from spreadsearch.codes.formats.labels import column_prns
 from spreadsearch.codes.formats.reading import FORMAT_VERSION, VERSION_KEY, Reading, check_version, chosen_variable
+from spreadsearch.codes.formats.record import RECORD_KEY, Contents, record_json
 from spreadsearch.codes.formats.table import read_table
 from spreadsearch.codes.formats.text import Row, Table
+from spreadsearch.codes.labelled import LabelledFamily
 from spreadsearch.errors import InputError
 
 MAX_BYTES = 9 * MAX_CHIPS  # as 64-bit numbers, with room for labels
 
 
-def read_parquet(path: Path, reading: Reading) -> Family:
+def read_parquet(path: Path, reading: Reading) -> Contents:
     table = _table(path)
-    check_version(
-        (table.schema.metadata or {}).get(VERSION_KEY.encode(), b"%d" % FORMAT_VERSION).decode(errors="replace")
-    )
+    metadata = {key: value.decode(errors="replace") for key, value in (table.schema.metadata or {}).items()}
+    check_version(metadata.get(VERSION_KEY.encode(), FORMAT_VERSION))
     firsts = table.slice(0, 1).to_pylist()[0]
     strings = [
         name for name, cell in firsts.items() if isinstance(cell, str) and len(cell) > WORD_DIGITS and cell.isalnum()
@@ -31,7 +33,14 @@ def read_parquet(path: Path, reading: Reading) -> Family:
         cells = [Row(number, list(map(str, row))) for number, row in enumerate(rows, 1)]
         return read_table(Table(cells, (table.column_names,)), reading)
 
-    column = table[chosen_variable(whole, whole, reading.variable, "column")]
+    name = chosen_variable(whole, whole, reading.variable, "column")
+    chips = _codes(table[name], reading)
+    labels = {other: list(map(str, table[other].to_pylist())) for other in firsts if other not in whole}
+    record = metadata.get(RECORD_KEY.encode()) if name == "chips" else None
+    return Contents(chips, column_prns(labels), [record] if record else [])
+
+
+def _codes(column: Any, reading: Reading) -> Family:
     if column.null_count:
         raise InputError(f"row {column.is_null().to_pylist().index(True) + 1} has no code: fill or drop it")
     codes = column.to_numpy()
@@ -65,13 +74,14 @@ def _table(path: Path) -> Any:
     return table
 
 
-def parquet_bytes(family: Family) -> bytes:
+def parquet_bytes(family: LabelledFamily) -> bytes:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    size, length = family.shape
-    chips = pa.ListArray.from_arrays(np.arange(size + 1, dtype=np.int32) * length, family.ravel())
-    columns = {"prn": np.arange(1, size + 1, dtype=np.int32), "chips": chips}
+    size, length = family.chips.shape
+    chips = pa.ListArray.from_arrays(np.arange(size + 1, dtype=np.int32) * length, family.chips.ravel())
+    columns = {"prn": np.array(family.prns, np.int32), "chips": chips}
     buffer = pa.BufferOutputStream()
-    pq.write_table(pa.table(columns, metadata={VERSION_KEY: str(FORMAT_VERSION)}), buffer)
+    metadata = {VERSION_KEY: str(FORMAT_VERSION), RECORD_KEY: record_json(family)}
+    pq.write_table(pa.table(columns, metadata=metadata), buffer)
     return bytes(buffer.getvalue())

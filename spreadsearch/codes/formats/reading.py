@@ -1,18 +1,22 @@
 """What a user can say about a file, and the rules that turn any grid of numbers into a family."""
 
 from collections.abc import Callable, Iterable
+from itertools import islice
 from statistics import mode
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field
+from pydantic import Field, InstanceOf, field_validator
 
-from spreadsearch.codes.family import MAX_LENGTH, Family, check_shape
+from spreadsearch.codes.family import MAX_LENGTH, MAX_SIZE, Family, check_shape
 from spreadsearch.codes.formats.text import Row
+from spreadsearch.codes.modulation import Modulation
+from spreadsearch.codes.prns import parse_prns
 from spreadsearch.codes.registers import as_chips
 from spreadsearch.errors import InputError
 from spreadsearch.settings import Settings
+from spreadsearch.units import hertz
 
 Axis = Literal["rows", "columns"]
 Digits = Literal["hex", "octal", "binary", "decimal"]
@@ -32,6 +36,26 @@ class Reading(Settings):
     variable: str | None = None
     digits: Digits | None = None
     seed: int = Field(0, ge=0)
+    prn: tuple[int, ...] | None = None
+    chip_rate: float | None = Field(None, gt=0)
+    modulation: InstanceOf[Modulation] | None = None
+    checksum: Literal["ignore"] | None = None
+
+    @field_validator("prn", mode="before")
+    @classmethod
+    def _listed(cls, prns: Any) -> tuple[int, ...]:
+        listed = ",".join(map(str, islice(prns, MAX_SIZE + 1))) if isinstance(prns, Iterable) else str(prns)
+        return parse_prns(prns if isinstance(prns, str) else listed)
+
+    @field_validator("chip_rate", mode="before")
+    @classmethod
+    def _in_hertz(cls, rate: Any) -> Any:
+        return hertz("the rate", rate) if isinstance(rate, str) else rate
+
+    @field_validator("modulation", mode="before")
+    @classmethod
+    def _parsed(cls, text: Any) -> Modulation:
+        return Modulation.parse(text)
 
 
 def check_version(version: object) -> None:
@@ -94,12 +118,16 @@ def chips_of(grid: NDArray[Any], place: Callable[[int, int], str] = _row_and_col
     return as_chips(grid) if logic else grid.astype(np.int8)
 
 
-def oriented(grid: Family, reading: Reading, labelled: Axis | None = None, hinted: Axis | None = None) -> Family:
-    """One code a row. The first of these settles it: the option, labels, the length, the shape, a hint."""
+def code_axis(grid: Family, reading: Reading, labelled: Axis | None = None, hinted: Axis | None = None) -> Axis | None:
+    """Where a grid's codes lie, or None if they stand end to end in its only row or column.
+
+    The first of these settles it: the option, labels, the length, the shape, a hint.
+    """
     rows, columns = grid.shape
     axis = reading.codes_in or labelled
     if min(rows, columns) == 1 and axis != ("columns" if rows == 1 else "rows"):
-        return end_to_end(grid, reading.length)
+        split = reading.length and reading.length < grid.size and grid.size % reading.length == 0
+        return None if split or grid.size > MAX_LENGTH else "rows" if rows == 1 else "columns"
     if axis is None and rows != columns:
         if reading.length in (rows, columns):
             axis = "rows" if reading.length == columns else "columns"
@@ -111,6 +139,13 @@ def oriented(grid: Family, reading: Reading, labelled: Axis | None = None, hinte
             f"{rows} rows by {columns} columns could hold a code in each row or in each column: "
             "give --codes-in rows or --codes-in columns"
         )
+    return axis
+
+
+def along(axis: Axis | None, grid: Family, reading: Reading) -> Family:
+    """One code a row."""
+    if axis is None:
+        return end_to_end(grid, reading.length)
     family = grid if axis == "rows" else grid.T
     check_shape(*family.shape)
     return np.ascontiguousarray(family)

@@ -83,10 +83,11 @@ def _tables(values: list[_Value]) -> dict[str, Table]:
     for stem, group in groups.items():
         name = str(stem).removesuffix(".N") if len(group) > 1 else group[0].name or "unnamed"
         rows = [row for value in group for row in value.rows]
+        keys = tuple(value.name for value in group if len(group) > 1)
         if len(rows) == 1 and all(map(_WHOLE_CODE.match, rows[0].cells)):
             rows = [Row(rows[0].line + index, [cell]) for index, cell in enumerate(rows[0].cells)]
         name += f"_{len(tables) + 1}" * (name in tables)
-        tables[name] = Table(rows, wrapped=group[0].wrapped and len(rows) == 1)
+        tables[name] = Table(rows, wrapped=group[0].wrapped and len(rows) == 1, keys=keys)
     return tables
 
 

@@ -8,9 +8,11 @@ from statistics import mode
 
 import numpy as np
 
-from spreadsearch.codes.family import Family
-from spreadsearch.codes.formats.reading import Axis, LengthNeeded, Reading, check_widths, chips_of, oriented
+from spreadsearch.codes.formats.labels import column_prns, label_prns
+from spreadsearch.codes.formats.reading import Axis, LengthNeeded, Reading, along, check_widths, chips_of, code_axis
+from spreadsearch.codes.formats.record import Contents
 from spreadsearch.codes.formats.text import CODE_WORDS, Row, Table, header, number, stray
+from spreadsearch.codes.labelled import LabelledFamily
 from spreadsearch.errors import InputError
 
 _CODE_WORD = re.compile(rf"(?<![a-z])({CODE_WORDS})s?(?![a-z])", re.IGNORECASE)
@@ -23,7 +25,7 @@ def is_chip(cell: str) -> bool:
     return number(cell) in (0, 1, -1) and not re.match(r'[\s"]*0[\dE]\d*\s*$', cell)  # 01 and 0E5 are digit strings
 
 
-def read_table(table: Table, reading: Reading) -> Family:
+def read_table(table: Table, reading: Reading) -> Contents:
     rows = list(table.rows)
     if table.doubtful and len(rows) > 2 and reading.codes_in != "rows":
         if reading.length is None:
@@ -57,12 +59,18 @@ def read_table(table: Table, reading: Reading) -> Family:
     chip_names = names[span.start : span.stop]
     numbers = [re.findall(r"\d{1,9}", name) for name in chip_names]
     if len(set(map(_stem, chip_names))) == 1 and all(len(found) == 1 for found in numbers):
-        grid = grid[:, np.argsort([int(found[0]) for found in numbers], kind="stable")]
+        order = np.argsort([int(found[0]) for found in numbers], kind="stable")
+        grid, chip_names = grid[:, order], [chip_names[column] for column in order]
     firsts = {
         name: cell for column, (name, cell) in enumerate(zip(names, rows[0].cells, strict=False)) if column not in span
     }
     firsts |= {"": rows[-1].label} if rows[-1].label else {}
-    return oriented(grid, reading, _labelled_axis(chip_names, firsts), _hinted_axis(chip_names, firsts, len(rows)))
+    axis = code_axis(grid, reading, _labelled_axis(chip_names, firsts), _hinted_axis(chip_names, firsts, len(rows)))
+    if axis != "rows":
+        return Contents(along(axis, grid, reading), label_prns(chip_names) if axis else ())
+    outside = [column for column in range(len(names)) if column not in span]
+    labels = {names[column]: ["".join(row.cells[column : column + 1]) for row in rows] for column in outside}
+    return Contents(along(axis, grid, reading), label_prns([row.label for row in rows]) or column_prns(labels))
 
 
 def _stem(name: str) -> str:
@@ -86,7 +94,8 @@ def _chip_columns(names: list[str], rows: list[Row]) -> range:
             return True
         if len(values) == len(cells):
             rising = len(cells) > 1 and values[0] >= 0 and all(a < b for a, b in pairwise(values)) and column == 0
-            return chips < len(cells) and (rising or len(set(values)) > 4 or bool(name and not chips))
+            counts = column == 0 and distinct and len(cells) > 1 and min(values) > 1  # PRNs in any order
+            return chips < len(cells) and (rising or counts or len(set(values)) > 4 or bool(name and not chips))
         words = [
             cell for cell in cells if number(cell) is None and re.match(r"\W*[^\W\d](?!.*[ :=(\[]-?[01]\W*$)", cell)
         ]
@@ -126,7 +135,8 @@ def _hinted_axis(chip_names: list[str], labels: dict[str, str], height: int) -> 
     return "columns" if on_columns and not on_rows and len(chip_names) < height else None
 
 
-def csv_text(family: Family) -> bytes:
-    lines = [",".join(["prn", *(f"chip_{index + 1}" for index in range(family.shape[1]))])]
-    lines += [",".join(map(str, [prn, *code.tolist()])) for prn, code in enumerate(family, 1)]
+def csv_text(family: LabelledFamily) -> bytes:
+    """A plain table, which spreadsheets and pandas read with no options. So it has no room for a record."""
+    lines = [",".join(["prn", *(f"chip_{index + 1}" for index in range(family.chips.shape[1]))])]
+    lines += [",".join(map(str, [prn, *code.tolist()])) for prn, code in zip(family.prns, family.chips, strict=True)]
     return "\n".join([*lines, ""]).encode()

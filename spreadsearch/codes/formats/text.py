@@ -45,6 +45,7 @@ class Table(NamedTuple):
     doubtful: bool = False  # the first row may be data, or the column numbers that pandas writes
     separator: str | None = ","  # None for spaces
     wrapped: bool = False  # the rows are one list, whose line breaks mean nothing
+    keys: tuple[str, ...] = ()  # in source code, the name or key of each row, if each has its own
 
 
 def decoded(content: bytes) -> str:

@@ -9,6 +9,8 @@ from spreadsearch.codes.constructions.gold import gold_family
 from spreadsearch.codes.constructions.members import advanced
 from spreadsearch.codes.constructions.weil import weil_family
 from spreadsearch.codes.family import Family, checked_size
+from spreadsearch.codes.labelled import LabelledFamily
+from spreadsearch.codes.modulation import BPSK, Modulation
 from spreadsearch.codes.registers import as_chips, m_sequence, register_bits
 from spreadsearch.codes.signals import assignments as table
 from spreadsearch.errors import InputError
@@ -52,3 +54,10 @@ def signal_family(name: str, length: int | None, size: int | None) -> Family:
     if length not in (None, family.shape[1]):
         raise InputError(f"{name} has {family.shape[1]} chips, not {length}: leave out --length")
     return family[: checked_size(name, size, *family.shape)]
+
+
+def labelled_signal(name: str, prns: Sequence[int] | None = None, size: int | None = None) -> LabelledFamily:
+    modulation = Modulation.parse("boc(1,1)") if "1c-" in name else BPSK
+    note = "The pilot's BOC(6,1) part is left out." if name.endswith("pilot") else ""
+    chips = signal_family(name, None, None if prns else size)
+    return LabelledFamily(name, chips, (), CHIP_RATES[name], modulation, note=note)

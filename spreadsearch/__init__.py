@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING
 # imports, and Python the table.
 if TYPE_CHECKING:
     from spreadsearch.codes.catalogue import generate as generate
+    from spreadsearch.codes.labelled import LabelledFamily as LabelledFamily
     from spreadsearch.codes.loading import load_family as load_family
+    from spreadsearch.codes.loading import load_labelled as load_labelled
     from spreadsearch.codes.writing import write_family as write_family
     from spreadsearch.errors import InputError as InputError
     from spreadsearch.examples import copy_examples as copy_examples
@@ -44,6 +46,7 @@ else:
         "Design": "search.design",
         "Fold": "metrics.correlations.base",
         "InputError": "errors",
+        "LabelledFamily": "codes.labelled",
         "Norm": "metrics.norms.base",
         "Objective": "metrics.objective",
         "Searcher": "search.searcher",
@@ -58,6 +61,7 @@ else:
         "generate": "codes.catalogue",
         "leaderboard": "store.leaderboard",
         "load_family": "codes.loading",
+        "load_labelled": "codes.loading",
         "measure": "metrics.exact.figures",
         "predict_bits": "predict.prediction",
         "read_runs": "store.leaderboard",

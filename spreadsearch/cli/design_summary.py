@@ -1,39 +1,67 @@
 """What `design` prints when it ends."""
 
 import math
+from collections.abc import Sequence
 from pathlib import Path
 
 from spreadsearch.cli.tables import print_table
+from spreadsearch.metrics.exact.merit import decibels
 from spreadsearch.search.design import Design
+from spreadsearch.search.outcome import Outcome
 
 
-def print_design(result: Design, out: Path) -> None:
-    problem, objective = result.problem, result.problem.objective
+def print_design(result: Design, outputs: Sequence[Path]) -> None:
     scored = {name: outcome for name, outcome in result.outcomes.items() if not math.isnan(outcome.score)}
     if scored:
-        kept = f", with {len(problem.kept)} kept codes" if len(problem.kept) else ""
-        extras = ["gap"] * (objective.name == "mean-square") + ["merit_factor"] * objective.aperiodic
-        extras += ["balance", "lag1"]
-        print_table(
-            ["method", "score", *next(iter(scored.values())).peaks, *extras],
-            [
-                [
-                    name,
-                    outcome.score,
-                    *(round(peak, 1) for peak in outcome.peaks.values()),
-                    *map(outcome.figures.get, extras),
-                ]
-                for name, outcome in scored.items()
-            ],
-            title=f"{problem.size} × {problem.length}, {objective.name}{kept}",
-        )
-        lags = "" if objective.lags is None else f" within ±{objective.lags} lags,"
-        print(f"\nThe peaks are{lags} {f'the worst over ±{objective.doppler:g}' if objective.doppler else 'at 0'} Hz.")
+        _print_outcomes(result, scored)
     if result.checked_doppler:
         peaks = ", ".join(f"{name} {peak:.1f}" for name, peak in result.doppler_peaks.items())
         print(f"Over ±{result.checked_doppler:g} Hz the result has {peaks}. Give --doppler to design for that.")
+    _print_deployed(result)
     for name, outcome in result.outcomes.items():
         if outcome.detail:
             print(f"{name}: {outcome.detail}")
     stopped = f"Stopped early{'' if result.method in scored else ', with no exact score'}. " * result.interrupted
-    print(f"{stopped}Wrote the family from {result.method} to {out}")
+    print(f"{stopped}Wrote the family from {result.method} to {', '.join(map(str, outputs))}")
+
+
+def _print_outcomes(result: Design, scored: dict[str, Outcome]) -> None:
+    problem, objective = result.problem, result.problem.objective
+    kept = f", with {len(problem.kept)} kept codes" if len(problem.kept) else ""
+    own = [*next(iter(scored.values())).peaks][: 2 * len(problem.sidelobes.correlations)]
+    extras = ["gap"] * (objective.name == "mean-square") + ["merit_factor"] * objective.aperiodic + ["balance", "lag1"]
+    print_table(
+        ["method", "score", *own, *extras],
+        [
+            [name, outcome.score, *(round(outcome.peaks[key], 1) for key in own), *map(outcome.figures.get, extras)]
+            for name, outcome in scored.items()
+        ],
+        title=f"{problem.size} × {problem.length}, {objective.name}{kept}",
+    )
+    if problem.neighbours:
+        print()
+        print_table(
+            ["neighbour", "method", "on our receiver", "on theirs"],
+            [
+                [each.name, name, *(f"{outcome.peaks[f'{each.name} {way.name}']:.2f} dB" for way in each.directions)]
+                for each in problem.neighbours
+                for name, outcome in scored.items()
+            ],
+            title="Peaks with neighbours, from the main peak of the receiver",
+        )
+    lags = "" if objective.lags is None else f" within ±{objective.lags} lags,"
+    print(f"\nThe peaks are{lags} {f'the worst over ±{objective.doppler:g}' if objective.doppler else 'at 0'} Hz.")
+
+
+def _print_deployed(result: Design) -> None:
+    if not result.deployed:
+        return
+    name, worst = max(result.deployed.items(), key=lambda item: item[1].peak)
+    level = f"{worst.peak} ({decibels(worst.peak, result.problem.length):.1f} dB)"
+    verdict = (
+        "These codes are related, so do not send them in its band" if worst.related else "Unrelated codes do so too"
+    )
+    print(
+        f"Among the deployed signals of this length, PRN {result.labelled.prns[worst.row]} correlates most with "
+        f"{name} PRN {worst.prn}: {level} at 0 Hz. {verdict}."
+    )

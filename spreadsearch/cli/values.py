@@ -1,21 +1,13 @@
 """Options whose text is more than a plain number."""
 
 import re
+import shlex
+from collections.abc import Collection
+
+from typer import Context
 
 from spreadsearch.errors import InputError
-
-_PREFIXES = {"": 1.0, "k": 1e3, "m": 1e6, "g": 1e9}
-
-
-def hertz(option: str, text: str | None) -> float | None:
-    if text is None:
-        return None
-    match = re.fullmatch(r"(.*?) ?([kmg]?)(?:hz|sps|s/s|cps|chips?/s)?", text.strip().lower(), re.DOTALL)
-    assert match  # every part may be empty
-    try:
-        return float(match[1]) * _PREFIXES[match[2]]
-    except ValueError:
-        raise InputError(f"{option} {text!r} is not a frequency: write it as 4000000, 4e6 or 4MHz") from None
+from spreadsearch.units import hertz as hertz
 
 
 def whole_numbers(option: str, text: str, example: str) -> list[int]:
@@ -25,6 +17,16 @@ def whole_numbers(option: str, text: str, example: str) -> list[int]:
     return [int(word) for word in words]
 
 
-def joined(families: list[str] | None) -> str | None:
-    """A family option that is given several times stands for all of them together."""
-    return "+".join(families) if families else None
+def typed_command(context: Context, left_out: Collection[str] = ()) -> str:
+    """The command with the arguments that were given, quoted for a shell."""
+    words = ["spreadsearch", str(context.info_name)]
+    for parameter in context.command.params:
+        name = str(parameter.name)
+        source, given = context.get_parameter_source(name), context.params[name]
+        if name in left_out or source is None or source.name != "COMMANDLINE":
+            continue
+        flag = [parameter.opts[0]] if parameter.param_type_name == "option" else []
+        for value in given if isinstance(given, list | tuple) else [given]:
+            text = str(value).removesuffix(".0" * isinstance(value, float))
+            words += flag if value is True else parameter.secondary_opts[:1] if value is False else [*flag, text]
+    return shlex.join(words)

@@ -5,6 +5,7 @@ from typing import Any, Self, TypedDict
 
 from pydantic import Field, field_validator, model_validator
 
+from spreadsearch.codes.modulation import BPSK, Modulation
 from spreadsearch.metrics.constraints.balance import Balance
 from spreadsearch.metrics.constraints.base import Constraint
 from spreadsearch.metrics.constraints.lag1 import Lag1
@@ -58,7 +59,8 @@ class Objective(Settings):
         auto_weight: How much more autocorrelation counts than cross-correlation.
         doppler: The greatest frequency difference between two signals, in hertz. It needs `chip_rate`.
         chip_rate: Chips a second.
-        modulation: "bpsk" or "boc(m,n)", which matters only beside neighbours.
+        modulation: "bpsk" or "boc(m,n)", which matters only beside neighbours. Without `chip_rate`, that is
+            n × 1.023 MHz.
         aperiodic: Count aperiodic correlation, in place of even and odd.
         lags: Count only the lags within ± this many chips.
         correlation: A `Correlation` of your own, in place of even and odd.
@@ -93,6 +95,11 @@ class Objective(Settings):
             several = given[key] if key == "constraints" and isinstance(given[key], list | tuple) else [given[key]]
             if all(isinstance(each, str | type) for each in several):
                 given[key] = ",".join(map(name_of, several)) or (None if key == "constraints" else "")
+        if "modulation" in given:
+            modulation = Modulation.parse(given["modulation"])
+            given["modulation"] = str(modulation)
+            if given.get("doppler"):
+                given.setdefault("chip_rate", modulation.chip_rate)
         kind = given.setdefault("kind", "p6" if "p" in given else "peak")
         usual = _is_kind(kind) and _norm_class(kind).odd_and_balanced
         return {"odd": usual and not (given.get("aperiodic") or "correlation" in given), "balanced": usual, **given}
@@ -108,7 +115,7 @@ class Objective(Settings):
     def _check_combination(self) -> Self:
         if self.p != 6 and not self.norm_class.takes_power:
             raise ValueError(f"p belongs to the p6 objective, not to {self.kind}: leave one of them out")
-        if bool(self.doppler) != bool(self.chip_rate):
+        if self.doppler and not self.chip_rate:
             raise ValueError("doppler and chip_rate go together: give both, in hertz")
         if len(chosen := [key for key in ("odd", "aperiodic", "correlation") if getattr(self, key)]) > 1:
             raise ValueError(f"{chosen[1]} takes the place of {chosen[0]}: leave one of them out")
@@ -137,6 +144,15 @@ class Objective(Settings):
     @property
     def norm_class(self) -> type[Norm]:
         return _norm_class(self.kind)
+
+    @property
+    def parsed_modulation(self) -> Modulation | None:
+        return None if self.modulation is None else Modulation.parse(self.modulation)
+
+    @property
+    def known_chip_rate(self) -> float | None:
+        """The one given, or else the one that the modulation names."""
+        return self.chip_rate or (self.parsed_modulation or BPSK).chip_rate
 
     def correlation_parts(self) -> list[Correlation]:
         if self.correlation is not None:

@@ -5,12 +5,22 @@ import numpy as np
 from spreadsearch.metrics.sidelobes import AUTO, CROSS, Sidelobes
 
 
-def level_passed_by(sidelobes: Sidelobes, pairs: tuple[int, int], count: float, auto_weight: float = 1.0) -> float:
-    """The level that about `count` sidelobes pass, or 0 if there are not so many. `pairs` counts auto and cross."""
+def level_passed_by(
+    sidelobes: Sidelobes,
+    pairs: tuple[int, int],
+    count: float,
+    auto_weight: float = 1.0,
+    further: tuple[int, int] = (0, 0),
+) -> float:
+    """The level that about `count` sidelobes pass, or 0 if there are not so many. `pairs` counts auto and cross.
+
+    `further` counts the real and the complex sidelobes with neighbours, which have the variance L.
+    """
     from scipy.special import erfc  # too slow to import before a mistake is refused
 
     levels = np.geomspace(0.01, 8, 128)[:, None] * sidelobes.length**0.5 * max(1, auto_weight)
-    counts, shifted = np.zeros(len(levels)), len(sidelobes.shifts) - 1
+    ratios, shifted = levels[:, 0] ** 2 / sidelobes.length, len(sidelobes.shifts) - 1
+    counts = further[0] * erfc(np.sqrt(ratios / 2)) + further[1] * np.exp(-ratios)
     # An autocorrelation is its own other order, and at rest it stands at two lags.
     for part, share, weight in ((AUTO, 0.5, auto_weight), (CROSS, 1, 1)):
         if len(variances := sidelobes.variances(part)):

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from spreadsearch.codes.family import Family
+from spreadsearch.codes.labelled import LabelledFamily
 from spreadsearch.codes.repeats import repeats
 from spreadsearch.errors import InputError
 from spreadsearch.metrics.constraints.base import Constraint
@@ -35,6 +36,7 @@ OBJECTIVES: dict[str, dict[str, Any]] = {
     "aperiodic-zone-doppler": {"kind": "p6", "aperiodic": True, "lags": 9, "doppler": 10, "chip_rate": 1000},
     "paired": {"paired": True},
     "keep": {"kind": "p6"},
+    "neighbour": {"doppler": 10, "chip_rate": 1000},
 }
 _KEYS = {Norm: "kind", Correlation: "correlation", Constraint: "constraints"}
 
@@ -65,8 +67,8 @@ def check_contract(
     """
     checked = []
     for name, method, settings in _cases(own):
-        kept = random_codes(np.random.default_rng(9), 2, length) if name == "keep" else None
-        problem = Problem.keeping(length, SIZE, Objective.parse(settings), kept)
+        other = LabelledFamily(name, random_codes(np.random.default_rng(9), 2, length + 5 * (name == "neighbour")))
+        problem = Problem.beside(length, SIZE, Objective.parse(settings), [other] * (name in ("keep", "neighbour")))
         kind = searcher_class(method)
         values = kind.Parameters.parse(parameters or {})
         try:

@@ -3,16 +3,17 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from spreadsearch.codes.family import Family
-from spreadsearch.codes.writing import write_family
+from spreadsearch.codes.labelled import LabelledFamily
 from spreadsearch.metrics.blocks import Interrupted
+from spreadsearch.metrics.exact.deployed import Closest, against_deployed
 from spreadsearch.metrics.exact.score import assess
 from spreadsearch.metrics.norms.base import Norm
 from spreadsearch.metrics.objective import Objective
 from spreadsearch.metrics.problem import Problem, greatest_doppler
+from spreadsearch.search.delivery import Delivery
 from spreadsearch.search.outcome import Outcome
 from spreadsearch.search.resuming import Checkpoint
 from spreadsearch.stopping import stop_request
@@ -28,23 +29,27 @@ class Design:
     """The best family found, and what each method and baseline reached."""
 
     method: str  # the one that won
-    outcomes: dict[str, Outcome]
-    problem: Problem
-    interrupted: bool
-    # With a chip rate and no Doppler in the objective: the family's peaks over ± this many hertz, all the same.
-    checked_doppler: float | None = None
-    doppler_peaks: dict[str, float] = field(default_factory=dict)
+    outcomes: dict[str, Outcome]  # of each method and baseline, with the winner first
+    problem: Problem  # the length, size, objective, kept codes and neighbours
+    interrupted: bool  # whether it was stopped early
+    labelled: LabelledFamily  # the family with its PRNs and provenance, for `write_family`
+    checked_doppler: float | None = None  # in hertz, if there was a chip rate but no Doppler in the objective
+    doppler_peaks: dict[str, float] = field(default_factory=dict)  # the family's peaks over that range
+    deployed: dict[str, Closest] = field(default_factory=dict)  # its peak with each signal in orbit of its length
 
     @property
     def family(self) -> Family:
+        """The ±1 chips as int8, one code a row."""
         return self.outcomes[self.method].family
 
     @property
     def score(self) -> float:
+        """The objective's value, recomputed from the chips. Lower is better."""
         return self.outcomes[self.method].score
 
     @property
     def figures(self) -> dict[str, float]:
+        """Those of `measure`."""
         return self.outcomes[self.method].figures
 
 
@@ -52,32 +57,34 @@ def carry_out(
     plan: "Plan",
     checked: Objective | None = None,
     watch: Callable[[str, float, float], None] | None = None,
-    out: str | Path | None = None,
-    overwrite: bool = False,
+    delivery: Delivery | None = None,
     checkpoint: Checkpoint | None = None,
 ) -> Design:
     """`checked` is an objective under which the result's peaks are found too."""
     from spreadsearch.search.contest import Contest  # it needs torch and Numba
 
-    problem = plan.problem
+    problem, delivery = plan.problem, delivery or Delivery()
     with stop_request(patient=True) as stop:
         contest = Contest(plan, stop, watch, checkpoint)
         contest.run()
         interrupted, (_, written) = stop.is_set(), contest.leader()
-        if out is not None:  # at once, since scoring what a stop left unscored can take long
-            write_family(written, out, overwrite=overwrite)
+        labelled = delivery.deliver(written)  # at once, since scoring what a stop left unscored can take long
         if checkpoint and interrupted:
-            checkpoint.note_output()
+            checkpoint.note_outputs()
         outcomes = contest.finish()
-        result = Design(next(iter(outcomes)), outcomes, problem, interrupted)
-        if out is not None and result.family is not written:
-            write_family(result.family, out, overwrite=True)
+        method, best = next(iter(outcomes.items()))
+        if best.family is not written:
+            labelled = delivery.deliver(best.family)
         if checkpoint:
-            (checkpoint.note_output if interrupted else checkpoint.remove)()
-        if checked and not interrupted:
-            with suppress(Interrupted):
-                map = contest.reporting("it under Doppler", result.score, heeded=0)
-                peaks = assess(replace(problem, objective=checked), result.family, map).peaks
+            (checkpoint.note_outputs if interrupted else checkpoint.remove)()
+        result = Design(method, outcomes, problem, interrupted, labelled)
+        with suppress(Interrupted):
+            if not interrupted:
+                map = contest.reporting("it against signals in orbit", best.score, heeded=0)
+                result = replace(result, deployed=against_deployed(best.family, map))
+            if checked and not interrupted:
+                map = contest.reporting("it under Doppler", best.score, heeded=0)
+                peaks = assess(replace(problem, objective=checked, neighbours=()), best.family, map).peaks
                 result = replace(result, checked_doppler=checked.doppler, doppler_peaks=peaks)
     return result
 

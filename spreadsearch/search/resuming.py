@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -26,23 +27,23 @@ class Progress:
     method: str = ""  # the one at work
     method_seconds: float | None = None  # its budget
     search: bytes = b""  # its snapshot
-    written: str = ""  # the digest of the output, if the design wrote that when it was stopped
+    written: str = ""  # the digests of the outputs, if the design wrote those when it was stopped
 
 
 class Checkpoint:
     """`arguments` are all that decides the design. A checkpoint of other arguments, or a damaged one, is ignored."""
 
-    def __init__(self, out: str | Path, *arguments: object) -> None:
-        self._out = Path(out).expanduser()
-        self._path = self._out.with_name(f".{_digest(self._out.name.encode(errors='replace'))}.checkpoint")
+    def __init__(self, outputs: Sequence[Path], *arguments: object) -> None:
+        self._outputs, first = outputs, outputs[0]
+        self._path = first.with_name(f".{_digest(first.name.encode(errors='replace'))}.checkpoint")
         self._key = _digest(repr(arguments).encode())
         self._due = time.monotonic() + SAVING_SECONDS
         self.progress = self._read()
 
-    @property
-    def owns_output(self) -> bool:
-        """Whether the output is what this design wrote when it was stopped, and so is its to replace."""
-        return bool(self.progress.written) and self._out.is_file() and self.progress.written == self._output_digest()
+    def owns(self, output: Path) -> bool:
+        """Whether the file is one that this design wrote when it was stopped, and so is its to replace."""
+        written = self.progress.written.split()
+        return bool(written) and output.is_file() and _digest(output.read_bytes()) in written
 
     @property
     def due(self) -> bool:
@@ -60,9 +61,9 @@ class Checkpoint:
             logging.getLogger(__name__).warning("cannot keep a checkpoint in %s: %s", self._path, error.strerror)
         self._due = time.monotonic() + max(SAVING_SECONDS, (time.monotonic() - began) / SAVING_SHARE)
 
-    def note_output(self) -> None:
+    def note_outputs(self) -> None:
         if self.progress.method:
-            self.progress.written = self._output_digest()
+            self.progress.written = " ".join(_digest(output.read_bytes()) for output in self._outputs)
             self.save(self.progress)
 
     def remove(self) -> None:
@@ -77,9 +78,6 @@ class Checkpoint:
                 state |= {"outcomes": found, "search": state["search"].tobytes()}
                 return Progress(**state)
         return Progress()
-
-    def _output_digest(self) -> str:
-        return _digest(self._out.read_bytes())
 
 
 def _digest(content: bytes) -> str:

@@ -63,7 +63,8 @@ class Searcher(ABC):
         return None
 
     @abstractmethod
-    def step(self, stage: Stage) -> None: ...
+    def step(self, stage: Stage) -> None:
+        """Do a little work, and pass any families that are worth a look to `judge` or `offer`."""
 
     @classmethod
     def fused_shape(cls, parameters: Any, device: str) -> Hashable:
@@ -127,11 +128,13 @@ class Searcher(ABC):
 
     @cached_property
     def scorer(self) -> BatchScorer:
+        """Scores a tensor of many families at once, given as logic levels shaped (families, size, length)."""
         from spreadsearch.metrics.fast.batch import BatchScorer  # not every method needs torch
 
         return BatchScorer(self.problem, self.device, self.map)
 
     def random_family(self) -> Family:
+        """Random ±1 chips, which need not meet the constraints."""
         return random_codes(self.random, self.problem.size, self.problem.length)
 
     def repaired(self, family: Family) -> Family:

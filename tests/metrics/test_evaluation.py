@@ -138,7 +138,6 @@ def test_a_repeat_is_named_and_its_peak_does_not_overflow():
         ({"doppler": 100, "chip_rate": 0}, "chip_rate"),
         ({"doppler": 5000, "chip_rate": 1.023}, "hertz"),
         ({"doppler": math.nan, "chip_rate": 1e6}, "doppler"),
-        ({"against": "gps-l1ca"}, "one length"),
         ({"padding": "left"}, "'end' or 'front'"),
     ],
 )

@@ -10,7 +10,7 @@ from spreadsearch import Objective
 from spreadsearch.metrics.blocks import Threads
 from spreadsearch.metrics.fast.correlator import Correlator
 from spreadsearch.metrics.fast.lane_scan import LaneScanner
-from spreadsearch.metrics.fast.sparse import carriers_of
+from spreadsearch.metrics.fast.sparse import tables_of
 from spreadsearch.metrics.norms.hinge import Hinge
 from spreadsearch.metrics.norms.power import PowerPenalty
 from spreadsearch.metrics.problem import Problem
@@ -96,7 +96,7 @@ def test_gradients_equal_autograd(random_codes, device, size, length, kept, sett
         assert torch.allclose(found.cpu(), expected, atol=1e-4 * (1 + expected.abs().max()))
     scanner = LaneScanner(problem.sidelobes, size, 1.5, Threads(), reach=0.01)
     everything = correlator.with_kept(codes.to(device)).cpu()
-    found, listed_tallies = listed_gradient(scanner, carriers_of(problem.sidelobes), everything, penalty, 10**6)
+    found, listed_tallies = listed_gradient(scanner, tables_of(problem), everything, penalty, 10**6)
     assert torch.allclose(found, expected, atol=2e-3 * (1 + expected.abs().max()))
     assert listed_tallies[:, 1] == pytest.approx(tallies[:, 1], rel=2e-3, abs=0.01)
 

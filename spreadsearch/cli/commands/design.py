@@ -2,18 +2,19 @@ import tomllib
 from pathlib import Path
 from typing import Annotated
 
-from typer import Exit, Option
+from typer import Context, Exit, Option
 
-from spreadsearch.cli.family_options import Force, frequencies
-from spreadsearch.cli.objective_options import Aperiodic, Lags
-from spreadsearch.cli.values import joined
+from spreadsearch.cli.family_options import FirstPrn, Force, frequencies
+from spreadsearch.cli.objective_options import Aperiodic, Lags, Modulation, Paired
+from spreadsearch.cli.values import typed_command
 from spreadsearch.errors import InputError
 
 
 def command(
+    context: Context,
     length: Annotated[int, Option(help="Chips in a code.")],
     size: Annotated[int, Option(help="How many new codes.")],
-    out: Annotated[Path, Option(metavar="FILE", help="The extension picks the format: .npy, .txt, .csv, .h, ...")],
+    out: Annotated[list[Path], Option(metavar="FILE", help="Its extension picks the format. It may be repeated.")],
     objective: Annotated[
         str | None, Option(metavar="peak|p6|mean-square", help="What to lower.  [default: peak]")
     ] = None,
@@ -22,16 +23,18 @@ def command(
     lags: Lags = None,
     balanced: Annotated[bool | None, Option(help="As many ones as zeros.  [default: for peak]")] = None,
     asz: Annotated[bool | None, Option(help="The lowest possible autocorrelation at lag 1.")] = None,
+    paired: Paired = None,
     p: Annotated[float | None, Option(help="Another power than 6 for p6, from 1 to 32.")] = None,
     auto_weight: Annotated[float | None, Option(help="Multiplies the autocorrelation's figure.  [default: 1]")] = None,
     doppler: Annotated[str | None, Option(metavar="HZ", help="Count frequency differences up to ± this.")] = None,
     chip_rate: Annotated[
         str | None, Option(metavar="HZ", help="Chips a second. Alone, it checks the result under Doppler.")
     ] = None,
+    modulation: Modulation = None,
     correlation: Annotated[str | None, Option(metavar="MODULE:CLASS", help="A correlation of your own.")] = None,
     constraint: Annotated[list[str] | None, Option(metavar="MODULE:CLASS", help="A constraint of your own.")] = None,
     keep: Annotated[
-        list[str] | None, Option(metavar="FAMILY", help="Fixed codes that the new ones must coexist with.")
+        list[str] | None, Option(metavar="FAMILY", help="Another signal in the band. It may be repeated.")
     ] = None,
     start: Annotated[list[str] | None, Option(metavar="FAMILY", help="Improve this family.")] = None,
     method: Annotated[
@@ -49,6 +52,7 @@ def command(
         str | None, Option(metavar="RAY", help="Share the work with a cluster: HOST:PORT or auto.")
     ] = None,
     workers: Annotated[int | None, Option(help="Cores of that cluster to ask for.  [default: the free ones]")] = None,
+    first_prn: FirstPrn = None,
     force: Force = False,
 ) -> None:
     """Design one family. Ctrl-C writes the best so far, and the same command goes on from there."""
@@ -61,8 +65,9 @@ def command(
             length, size, objective,
             odd=odd, balanced=balanced, asz=asz, p=p, auto_weight=auto_weight, **frequencies(doppler, chip_rate),
             aperiodic=aperiodic, lags=lags, correlation=correlation, constraints=constraint or None,
-            keep=joined(keep), start=joined(start), method=method, parameters=dict(map(_setting, parameters or [])),
-            seconds=seconds, steps=steps, seed=seed,
+            paired=paired, modulation=modulation, keep=keep, start="+".join(start) if start else None,
+            method=method, parameters=dict(map(_setting, parameters or [])), seconds=seconds, steps=steps, seed=seed,
+            first_prn=first_prn, command=typed_command(context, left_out={"out", "force", "address", "workers"}),
             device=device, threads=threads, address=address, workers=workers, out=out, overwrite=force, watch=watch,
         )  # fmt: skip
     print_design(result, out)

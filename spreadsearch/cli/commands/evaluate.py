@@ -4,8 +4,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from spreadsearch.cli import family_options as options
-from spreadsearch.cli.objective_options import Aperiodic, Lags
-from spreadsearch.cli.values import joined
+from spreadsearch.cli.objective_options import Aperiodic, Lags, Modulation, Overlay, Paired
 
 
 def command(
@@ -14,7 +13,10 @@ def command(
     size: options.Size = None,
     doppler: options.Doppler = None,
     chip_rate: options.ChipRate = None,
+    modulation: Modulation = None,
     against: options.Against = None,
+    overlay: Overlay = None,
+    paired: Paired = None,
     aperiodic: Aperiodic = None,
     lags: Lags = None,
     padding: options.Padding = None,
@@ -38,7 +40,10 @@ def command(
     results = evaluations(
         families,
         length,
-        against=joined(against),
+        modulation=modulation,
+        against=against,
+        overlay=overlay,
+        paired=paired,
         aperiodic=aperiodic,
         lags=lags,
         **options.frequencies(doppler, chip_rate),

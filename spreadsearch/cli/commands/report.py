@@ -1,21 +1,27 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from spreadsearch.cli import family_options as options
-from spreadsearch.cli.objective_options import Aperiodic, Lags
-from spreadsearch.cli.values import joined
+from spreadsearch.cli.objective_options import Aperiodic, Lags, Modulation, Overlay, Paired
+from spreadsearch.cli.values import typed_command
 
 
 def command(
+    context: Context,
     sources: Annotated[list[str], Argument(metavar="DIR|FAMILY...", help="One results folder or URI, or families.")],
     out: Annotated[Path, Option(metavar="PAGE.html", help="The page to write.")],
+    title: Annotated[str | None, Option(help="The page's title.")] = None,
+    appendix: Annotated[bool, Option("--appendix", help="End the page with all the chips, in hexadecimal.")] = False,
     length: options.Length = None,
     size: options.Size = None,
     doppler: options.Doppler = None,
     chip_rate: options.ChipRate = None,
+    modulation: Modulation = None,
     against: options.Against = None,
+    overlay: Overlay = None,
+    paired: Paired = None,
     aperiodic: Aperiodic = None,
     lags: Lags = None,
     padding: options.Padding = None,
@@ -39,7 +45,13 @@ def command(
         sources,
         out,
         force,
-        against=joined(against),
+        title=title,
+        appendix=appendix,
+        command=typed_command(context),
+        modulation=modulation,
+        against=against,
+        overlay=overlay,
+        paired=paired,
         aperiodic=aperiodic,
         lags=lags,
         seed=seed,

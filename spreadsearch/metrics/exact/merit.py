@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
-from spreadsearch.codes.family import Family
+from spreadsearch.codes.labelled import LabelledFamily
 from spreadsearch.metrics.correlations.base import Fold
 from spreadsearch.metrics.exact.aperiodic import correlate, fold, spectra_of
 from spreadsearch.metrics.exact.histogram import Histogram
@@ -17,6 +17,7 @@ from spreadsearch.metrics.sidelobes import AUTO, CROSS, PARTS, Sidelobes
 Figures = dict[str, Any]
 
 PERCENTILES = (50, 90, 99, 99.9)
+TAIL_PERCENTS = tuple(100 - 100 * 10 ** (-step / 10) for step in range(1, 61))  # from 21% to 99.9999%, for plots
 
 
 def decibels(magnitude: float, length: int) -> float | None:
@@ -29,20 +30,23 @@ def welch_bound(size: int, length: int) -> float:
     return length * math.sqrt((size - 1) / (size * length - 1))
 
 
-def located_peak(key: str, peaks: NDArray[np.int32], folds: Sequence[Fold], rows: Family, columns: Family) -> Figures:
-    """The greatest of `peaks`, a matrix over pairs of codes, with its first pair (from 1) and lag."""
-    (row, column), length = divmod(int(peaks.argmax()), peaks.shape[1]), rows.shape[1]
+def located_peak(
+    key: str, peaks: NDArray[np.int32], folds: Sequence[Fold], rows: LabelledFamily, columns: LabelledFamily
+) -> Figures:
+    """The greatest of `peaks`, a matrix over pairs of codes, with its first pair of PRNs and lag."""
+    (row, column), length = divmod(int(peaks.argmax()), peaks.shape[1]), rows.chips.shape[1]
     peak, lag = int(peaks[row, column]), None
     if peak:
-        magnitudes = np.abs(fold(correlate(spectra_of(rows[row]), spectra_of(columns[column]), length), folds, length))
+        aperiodic = correlate(spectra_of(rows.chips[row]), spectra_of(columns.chips[column]), length)
+        magnitudes = np.abs(fold(aperiodic, folds, length))
         # A sidelobe that is a tail alone lies at a negative lag.
         lags = np.concatenate([np.arange(each.start, each.stop) - length * (not each.head) for each in folds])
         lag = int(lags[magnitudes.argmax()])
-    pair = [row + 1, column + 1] if peak else None
+    pair = [rows.prns[row], columns.prns[column]] if peak else None
     return {key: peak, f"{key}_db": decibels(peak, length), f"{key}_pair": pair, f"{key}_lag": lag}
 
 
-def located_peaks(family: Family, sidelobes: Sidelobes, counted: Histogram) -> Figures:
+def located_peaks(family: LabelledFamily, sidelobes: Sidelobes, counted: Histogram) -> Figures:
     figures: Figures = {}
     for name, peaks in counted.pair_peaks.items():
         for part, chosen in ((AUTO, np.diag(peaks.diagonal())), (CROSS, np.triu(peaks, 1))):
@@ -79,22 +83,22 @@ def against_welch(counted: Histogram, size: int, length: int) -> Figures:
     return figures
 
 
-def longest_run(family: Family) -> Figures:
+def longest_run(family: LabelledFamily) -> Figures:
     """Of equal chips, where the end of a code runs on into its start."""
-    length = family.shape[1]
-    changes = (np.flatnonzero(code != np.roll(code, 1)) for code in family)
+    length = family.chips.shape[1]
+    changes = (np.flatnonzero(code != np.roll(code, 1)) for code in family.chips)
     runs = [int(np.diff(places, append=places[0] + length).max()) if len(places) else length for places in changes]
-    return {"longest_run": max(runs), "longest_run_code": int(np.argmax(runs)) + 1}
+    return {"longest_run": max(runs), "longest_run_code": family.prns[np.argmax(runs)]}
 
 
-def spectral_line(family: Family) -> Figures:
+def spectral_line(family: LabelledFamily) -> Figures:
     """The strongest line of any code's spectrum, above the level L that a flat spectrum would have."""
-    lines = (np.abs(fft.rfft(code.astype(np.float64))) ** 2 for code in family)
+    lines = (np.abs(fft.rfft(code.astype(np.float64))) ** 2 for code in family.chips)
     strongest = [(float(powers.max()), int(powers.argmax())) for powers in lines]
     code = int(np.argmax([power for power, _ in strongest]))
     power, harmonic = strongest[code]
     return {
-        "spectral_line_db": 10 * math.log10(power / family.shape[1]),
-        "spectral_line_code": code + 1,
+        "spectral_line_db": 10 * math.log10(power / family.chips.shape[1]),
+        "spectral_line_code": family.prns[code],
         "spectral_line_harmonic": harmonic,
     }

@@ -1,5 +1,6 @@
 """The exact score of one family. Every reported score comes from here."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,8 @@ from spreadsearch.codes.family import Family
 from spreadsearch.metrics.blocks import BlockMap, every_core
 from spreadsearch.metrics.exact.doppler import doppler_peaks
 from spreadsearch.metrics.exact.histogram import Histogram, histogram
+from spreadsearch.metrics.exact.merit import decibels
+from spreadsearch.metrics.exact.neighbours import interference
 from spreadsearch.metrics.exact.pairs import Pairs
 from spreadsearch.metrics.exact.sweep import sweep
 from spreadsearch.metrics.problem import Problem
@@ -16,7 +19,9 @@ from spreadsearch.metrics.sidelobes import AUTO, CROSS, PARTS
 
 class Assessment(NamedTuple):
     score: float
-    peaks: dict[str, float]  # as in "odd cross": over all that the objective counts, kept codes and Doppler included
+    # As in "odd cross": over all that the objective counts, kept codes and Doppler included. Each neighbour adds two,
+    # as in "gps-l1ca on_ours", in decibels from the victim's main peak.
+    peaks: dict[str, float]
 
 
 def score(problem: Problem, family: Family, map: BlockMap | None = None) -> float:
@@ -43,4 +48,13 @@ def assess(problem: Problem, family: Family, map: BlockMap, counted: Histogram |
     if norm.takes_greatest:
         totals = norm.terms(peaks.max(0).astype(np.float64))
     names = (f"{name} {part}" for name in sidelobes.correlations for part in PARTS)
-    return Assessment(float(norm.score(*totals)), dict(zip(names, peaks.ravel().tolist(), strict=True)))
+    named = dict(zip(names, peaks.ravel().tolist(), strict=True))
+    for neighbour in problem.neighbours:
+        for direction, curve, _, terms in interference(
+            family, neighbour, map, None if norm.takes_greatest else norm.terms
+        ):
+            own = norm.terms(curve * direction.scale).max() if norm.takes_greatest else terms
+            totals[CROSS] = norm.merge(totals[CROSS], own)
+            level = decibels(curve.max(), direction.window)
+            named[f"{neighbour.name} {direction.name}"] = -math.inf if level is None else level
+    return Assessment(float(norm.score(*totals)), named)

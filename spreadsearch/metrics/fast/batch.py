@@ -85,7 +85,8 @@ def warm_up(problem: Problem) -> None:
 
 def rounded_at_rest(problem: Problem, values: NDArray[Any]) -> NDArray[Any]:
     """Sidelobes of binary codes, without the FFT's error where they must be whole numbers."""
-    return values.round() if len(problem.sidelobes.shifts) == 1 and problem.sidelobes.whole else values
+    whole = len(problem.sidelobes.shifts) == 1 and problem.sidelobes.whole and not problem.neighbours
+    return values.round() if whole else values
 
 
 def _chips(bits: Tensor) -> Tensor:

@@ -10,6 +10,7 @@ from torch import Tensor
 from spreadsearch.metrics.blocks import BlockMap, Threads
 from spreadsearch.metrics.correlations.base import Fold
 from spreadsearch.metrics.exact.aperiodic import padded_size
+from spreadsearch.metrics.fast.neighbour_correlator import NeighbourCorrelator
 from spreadsearch.metrics.norms.penalty import squared_magnitudes
 from spreadsearch.metrics.problem import Problem
 from spreadsearch.metrics.sidelobes import AUTO, CROSS
@@ -50,6 +51,10 @@ class Correlator:
         self.fft_size = padded_size(problem.length)
         self.kept = torch.tensor(problem.kept, dtype=torch.float32, device=device)
         self.block_rows = max(8, BLOCK_VALUES[self.device.type] // self.fft_size)
+        self.neighbours = [
+            NeighbourCorrelator(problem, each, self.device, self.map, BLOCK_VALUES[self.device.type] // 2)
+            for each in problem.neighbours
+        ]
         # glibc maps each large allocation afresh, at the cost of a page fault every 4 kB, until it has seen a larger
         # one freed. This one is never touched, and saves a third of the time of every later block.
         torch.empty(30 << 20, dtype=torch.uint8)
@@ -143,6 +148,8 @@ class Correlator:
             work = partial(self.pair_totals, self.spectra(codes, shift), shift=shift)
             for block, figures in zip(blocks, self.map(work, blocks), strict=True):
                 totals[block.part] = norm.merged(torch.cat([totals[block.part, None], figures]), 0)
+        for neighbour in self.neighbours:
+            totals[CROSS] = norm.merged(torch.stack([totals[CROSS], neighbour.totals(codes[: self.problem.size])]), 0)
         return totals
 
     def _terms(self, aperiodic: Tensor, fold: Fold) -> tuple[Tensor, Tensor]:

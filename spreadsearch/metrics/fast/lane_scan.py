@@ -15,8 +15,8 @@ from scipy import fft
 from spreadsearch.metrics.blocks import BlockMap, Portable
 from spreadsearch.metrics.fast.lane_fft import Plan, plan
 from spreadsearch.metrics.fast.lanes import LANES, Floats, aligned
-from spreadsearch.metrics.fast.listing import Listing
-from spreadsearch.metrics.fast.scan import LEAST_FLOOR, Scan, Scanner
+from spreadsearch.metrics.fast.listing import LEAST_FLOOR, Listing, Scan, bounded
+from spreadsearch.metrics.fast.scan import Scanner
 from spreadsearch.metrics.fast.scan_kernels import GROUP, TAPS, Grid, scan_at_rest, scan_shifted, scratch_for
 from spreadsearch.metrics.sidelobes import Sidelobes
 
@@ -49,7 +49,7 @@ class LaneScanner(Scanner):
 
     def __getstate__(self) -> dict[str, Any]:
         """A worker is sent the scanner without the map that sent it."""
-        return vars(self) | {"map": None}
+        return vars(self) | {"map": None, "neighbours": ()}
 
     def _scan_blocks(self, codes: Floats, floor: float, most: int) -> list[Scan]:
         items, points = (
@@ -86,12 +86,13 @@ class LaneScanner(Scanner):
         narrow = spectra.take(plan.order, 1)
         narrow /= len(plan.order)
 
-        def scan(block: slice, floors: tuple[float, float], room: int) -> tuple[Listing, int, float]:
+        def scan(block: slice, level: float, room: int) -> tuple[Listing, int, float]:
             found, scratch = Listing.empty(room), scratch_for(plan, length, self.shifted)
+            floors = self.floors(level)
             limits = max(float(floors[0]), LEAST_FLOOR), max(float(floors[1]), LEAST_FLOOR), self._limit
             return found, *kernel(plan, wide, narrow, items[block], extent, length, self.layers, limits, scratch, found)
 
-        return lambda block: self._bounded(partial(scan, block), floor, most)
+        return lambda block: bounded(partial(scan, block), floor, most)
 
     def _in_torch(self, codes: Floats, floor: float, most: float, device: str) -> Callable[[slice], Scan]:
         from spreadsearch.metrics.fast.pair_scan import PairScan
@@ -101,7 +102,7 @@ class LaneScanner(Scanner):
         def scan_block(block: slice) -> Scan:
             first, second = items[block, 0].repeat(width), (items[block, 1:] * width + np.arange(width)).ravel()
             wanted = (np.maximum(first, self.size * self.between) <= second) & (second < len(codes))
-            return self._bounded(partial(scan, np.column_stack([first, second])[wanted]), floor, most)
+            return bounded(partial(scan, np.column_stack([first, second])[wanted]), floor, most)
 
         return scan_block
 

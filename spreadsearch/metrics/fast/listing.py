@@ -1,12 +1,16 @@
 """A list of the sidelobes above a floor, and the tables that say what each entry is."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from spreadsearch.codes.family import MAX_SIZE
 from spreadsearch.metrics.sidelobes import CROSS, Sidelobes
+
+LEAST_FLOOR = 1e-3
+FIRST_NEIGHBOUR = MAX_SIZE  # as an entry's `second`, a neighbour's codes count on from here
 
 
 class Layers(NamedTuple):
@@ -42,7 +46,8 @@ def layers_of(sidelobes: Sidelobes) -> Layers:
 class Listing(NamedTuple):
     """An entry for each sidelobe, with `first` ≤ `second`.
 
-    At rest an autocorrelation sidelobe stands at lags d and L − d, and only the one with 2d ≤ L is listed.
+    At rest an autocorrelation sidelobe stands at lags d and L − d, and only the one with 2d ≤ L is listed. An entry
+    with a neighbour has a lag and a layer in that neighbour's own terms, and a scaled value.
     """
 
     first: NDArray[np.uint16]  # the code that is shifted in frequency
@@ -80,3 +85,32 @@ class Listing(NamedTuple):
         auto = np.flatnonzero(self.first == self.second)
         copies[auto] += (2 * self.lag[auto] != length) | (self.layer[auto] >= layers.folds)
         return copies
+
+
+class Scan(NamedTuple):
+    listing: Listing
+    floor: float  # every sidelobe whose magnitude is above this, with the auto weight applied, is listed
+
+
+# From a floor and the room in a list: the list, how many sidelobes pass (which may be more than it holds), and the
+# greatest ratio of one to its floor.
+BlockScan = Callable[[float, int], tuple[Listing, int, float]]
+
+
+def bounded(scan: BlockScan, floor: float, most: float) -> Scan:
+    """One block, for which `most` is its share of the whole list. The floor is raised if far more than that pass."""
+    level, room, allowed = floor, int(most) + 1024, int(4 * most) + (1 << 16)
+    while True:
+        found, count, top = scan(level, room)
+        if count <= room or (count > allowed and top < 1.001):
+            # The list is copied, so that the room which it did not fill is given back.
+            return Scan(Listing.joined([found.take(slice(count))]), level if count <= room else level * top)
+        if count <= allowed:
+            room = count
+        else:
+            level = max(level, LEAST_FLOOR) * top**0.5
+
+
+def floor_factors(cycles: NDArray[np.float64], real_depth: float) -> NDArray[np.float32]:
+    """At shifts in cycles a period: `real_depth` at rest, and 1 from half a cycle on."""
+    return (1 - (1 - real_depth) * np.sinc(np.minimum(2 * cycles, 1))).astype(np.float32)

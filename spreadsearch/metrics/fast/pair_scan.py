@@ -9,8 +9,8 @@ from torch import Tensor
 
 from spreadsearch.metrics.exact.aperiodic import padded_size
 from spreadsearch.metrics.fast.lanes import Floats
-from spreadsearch.metrics.fast.listing import Listing
-from spreadsearch.metrics.fast.scan import LEAST_FLOOR, Scanner
+from spreadsearch.metrics.fast.listing import LEAST_FLOOR, Listing
+from spreadsearch.metrics.fast.scan import Scanner
 
 MOST_VALUES = 1 << 23  # correlation values at a time. Their folds take about 1 GB.
 
@@ -24,7 +24,7 @@ class PairScan:
         turns = torch.tensor(scanner.sidelobes.shifts, dtype=torch.float64, device=device)[:, None] * self.lags
         self.carriers = torch.exp(2j * torch.pi * turns).to(torch.complex64)
 
-    def __call__(self, pairs: NDArray[np.int64], floors: tuple[float, float], room: int) -> tuple[Listing, int, float]:
+    def __call__(self, pairs: NDArray[np.int64], floor: float, room: int) -> tuple[Listing, int, float]:
         """A `BlockScan` of `pairs`, shaped (pairs, 2)."""
         shifts = min(len(self.carriers), max(1, MOST_VALUES // self.fft_size))
         rows = max(1, MOST_VALUES // (shifts * self.fft_size))
@@ -35,7 +35,7 @@ class PairScan:
                 np.flatnonzero(self.scanner.layers.shift // shifts == shift // shifts),
             )
             values = self._sidelobes(some, slice(shift, shift + shifts), layers)
-            ratios = self._ratios(values, some[:, 0] == some[:, 1], layers, floors)
+            ratios = self._ratios(values, some[:, 0] == some[:, 1], layers, self.scanner.floors(floor))
             places = (ratios > 1).nonzero()
             kept, count, top = places[: max(0, room - count)], count + len(places), max(top, float(ratios.max()))
             (layer, pair, lag), part = kept.cpu().numpy().T, Listing.empty(len(kept))

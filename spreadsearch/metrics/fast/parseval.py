@@ -4,6 +4,8 @@ Let r_k be code k's even autocorrelation, A = Σ_k Σ_{d≠0} r_k(d)² and E = �
 squared cross-correlation of two codes sums to Σ_d r_j(d) r_k(d), so over all pairs it is (K (K−1) L² + E − A) / 2.
 """
 
+from functools import cache
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,8 +17,13 @@ from spreadsearch.metrics.sidelobes import Sidelobes
 
 def serves(problem: Problem) -> bool:
     """The mean square of all even sidelobes at rest, within the family."""
-    even = Sidelobes.of(problem.length, [Even()])
-    return type(problem.norm) is MeanSquare and problem.sidelobes == even and not len(problem.kept)
+    alone = not (problem.kept_chips or problem.neighbours)
+    return type(problem.norm) is MeanSquare and problem.sidelobes == _even(problem.length) and alone
+
+
+@cache
+def _even(length: int) -> Sidelobes:
+    return Sidelobes.of(length, [Even()])
 
 
 def scores_from_energies(problem: Problem, energies: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -8,8 +8,8 @@ import torch
 from spreadsearch.metrics.blocks import BlockMap
 from spreadsearch.metrics.fast.correlator import Block, Correlator, Spectra
 from spreadsearch.metrics.fast.lanes import Floats
-from spreadsearch.metrics.fast.listing import Listing
-from spreadsearch.metrics.fast.scan import LEAST_FLOOR, Scan, Scanner
+from spreadsearch.metrics.fast.listing import LEAST_FLOOR, Listing, Scan, bounded
+from spreadsearch.metrics.fast.scan import Scanner
 from spreadsearch.metrics.norms.penalty import squared_magnitudes
 from spreadsearch.metrics.problem import Problem
 from spreadsearch.metrics.sidelobes import AUTO
@@ -29,16 +29,14 @@ class TorchScanner(Scanner):
         share, parts = min(1, 8 / len(shifts)) / max(rows, 1), list[Scan]()
 
         def scan(spectra: Spectra, index: int, block: Block) -> Scan:
-            return self._bounded(partial(self._scan, spectra, index, block), floor, share * block.rows * most)
+            return bounded(partial(self._scan, spectra, index, block), floor, share * block.rows * most)
 
         for index, shift in enumerate(shifts):
             parts += self.map(partial(scan, self.correlator.spectra(chips, shift), index), blocks)
         return parts
 
-    def _scan(
-        self, spectra: Spectra, index: int, block: Block, floors: tuple[float, float], room: int
-    ) -> tuple[Listing, int, float]:
-        sidelobes, floor = self.sidelobes, floors[block.part] * float(self.depths[index])
+    def _scan(self, spectra: Spectra, index: int, block: Block, level: float, room: int) -> tuple[Listing, int, float]:
+        sidelobes, floor = self.sidelobes, self.floors(level)[block.part] * float(self.depths[index])
         shift = sidelobes.shifts[index]
         folds = sidelobes.folds(block.part, shift)
         layers = np.arange(len(folds)) + self.layers.offsets[index]

@@ -38,6 +38,7 @@ class Norm(ABC):
         return self.problem.objective.auto_weight * auto, cross
 
     def score(self, auto: Totals, cross: Totals) -> NDArray[np.float64]:
+        """The score, from the merged terms of auto- and of cross-correlation."""
         return np.asarray(self.merge(*self.sides(auto, cross)))
 
     @property

@@ -31,7 +31,8 @@ class MeanSquare(PowerSum):
     def sides(self, auto: Totals, cross: Totals) -> tuple[Totals, Totals]:
         problem = self.problem  # Eq. 15-16
         auto, cross = super().sides(auto, cross)
-        return auto / (problem.size * self.lags), cross / (max(problem.cross_pairs, 1) * self.lags)
+        crossing = problem.cross_pairs * self.lags + problem.neighbour_sidelobes
+        return auto / (problem.size * self.lags), cross / max(crossing, self.lags)
 
     def score(self, auto: Totals, cross: Totals) -> NDArray[np.float64]:
         return np.asarray(np.maximum(*self.sides(auto, cross)))
@@ -62,11 +63,15 @@ class SquarePenalty(Penalty):
 
     def next_controls(self, tallies: Tallies) -> list[float]:
         problem, sidelobes = self.problem, self.problem.sidelobes
-        rounding = self.noise * sidelobes.energy * (2 * len(sidelobes.shifts) - 1)
-        return self.controls_for(*(tallies[:, 0] + rounding * np.array([problem.size, problem.cross_pairs])))
+        pairs = np.array(
+            [problem.size, problem.cross_pairs + problem.neighbour_sidelobes * problem.length / sidelobes.energy]
+        )
+        return self.controls_for(
+            *(tallies[:, 0] + self.noise * sidelobes.energy * (2 * len(sidelobes.shifts) - 1) * pairs)
+        )
 
     def controls_for(self, auto: float, cross: float) -> list[float]:
-        if not self.problem.cross_pairs:
+        if not (self.problem.cross_pairs or self.problem.neighbours):
             return self.controls
         sides = self.problem.norm.sides(auto, cross)
         imbalance = min(max(math.log((sides[0] + 1e-30) / (sides[1] + 1e-30)), -0.5), 0.5)

@@ -1,9 +1,11 @@
 """What the methods that score a batch of whole families at each step have in common."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from torch import Tensor
 
 from spreadsearch.codes.family import Family
 from spreadsearch.metrics.fast import parseval
@@ -11,6 +13,10 @@ from spreadsearch.metrics.fast.popcount import autocorrelation_energies
 from spreadsearch.metrics.problem import Problem
 from spreadsearch.search import repair
 from spreadsearch.search.searcher import Searcher, Stage
+
+if TYPE_CHECKING:  # checking a job's methods should not load torch
+    import torch
+    from torch import Tensor
 
 
 class PopulationSearcher(Searcher):
@@ -41,9 +47,13 @@ class PopulationSearcher(Searcher):
 
     def device_generator(self) -> torch.Generator:
         """A generator on the device, seeded from `random` so that it holds no state between steps."""
+        import torch
+
         return torch.Generator(self.device).manual_seed(int(self.random.integers(1 << 63)))
 
     def random_bits(self, *shape: int) -> Tensor:
+        import torch
+
         if self.device != "cpu":
             return torch.randint(2, shape, generator=self.device_generator(), dtype=torch.bool, device=self.device)
         count = int(np.prod(shape))
@@ -53,7 +63,9 @@ class PopulationSearcher(Searcher):
 
 def constrained(problem: Problem, bits: Tensor, costs: Tensor | np.random.Generator) -> Tensor:
     """`repair.repaired`, for logic levels on any device."""
-    prices = costs.cpu().numpy() if isinstance(costs, Tensor) else costs
+    import torch
+
+    prices = costs if isinstance(costs, np.random.Generator) else costs.cpu().numpy()
     return torch.from_numpy(repair.repaired(problem, _chips(bits), prices) < 0).to(bits.device)
 
 

@@ -56,6 +56,8 @@ def dense_gradient(correlator: Correlator, codes: Tensor, penalty: Penalty) -> t
             total += (unshifted + correlator.invert(through_second, shift)[:, : problem.length]).real
         else:
             total += correlator.invert(through_first.add_(through_second), 0)[:, : problem.length]
+    for neighbour in correlator.neighbours:
+        neighbour.add_gradient(codes, penalty, total, tallies[CROSS])
     return total, tallies.cpu().numpy()
 
 
@@ -84,11 +86,11 @@ def _share_of(
 
 def warm_up(problem: Problem) -> None:
     warm_up_lanes(problem)
-    derivatives.warm_up()
+    derivatives.warm_up(bool(problem.neighbours))
 
 
 def listed_gradient(
-    scanner: Scanner, carriers: sparse.Carriers, codes: Tensor, hinge: Hinge, most: int
+    scanner: Scanner, tables: sparse.Tables, codes: Tensor, hinge: Hinge, most: int
 ) -> tuple[Tensor, Tallies] | None:
     """The same for a hinge on a CPU, or None if far more than `most` sidelobes pass it. `codes` include the kept."""
     listing, floor = scanner(codes.numpy(), hinge.threshold(CROSS), most)
@@ -97,7 +99,7 @@ def listed_gradient(
     auto, heights, copies = (
         listing.first == listing.second,
         np.abs(listing.values),
-        listing.copies(scanner.layers, carriers.length),
+        listing.copies(scanner.layers, codes.shape[1]),
     )
     excess = copies * (heights - np.where(auto, np.float32(hinge.threshold(AUTO)), np.float32(hinge.threshold(CROSS))))
     tallies = np.array(
@@ -105,5 +107,5 @@ def listed_gradient(
     )
     excess[auto] *= hinge.stiffness(AUTO)
     slopes = listing.values * (excess / heights)
-    total = derivatives.derivatives(codes.numpy(), scanner.size, listing, slopes, scanner.layers, carriers, scanner.map)
+    total = derivatives.derivatives(codes.numpy(), scanner.size, listing, slopes, tables, scanner.map)
     return torch.from_numpy(total), tallies

@@ -85,7 +85,8 @@ class Relax(Searcher):
         # Past this many steps, a fresh round is worth more than a slower one.
         self.longest_round = self.parameters.longest_round or max(100, (problem.size * problem.length) ** 2 // 2000)
         self.lists = _lists_sidelobes(problem, self.device)
-        self.most_active = MOST_LISTED * (problem.cross_pairs + problem.size) * len(problem.sidelobes.shifts)
+        pairs = problem.size + problem.cross_pairs + problem.neighbour_sidelobes // problem.length
+        self.most_active = MOST_LISTED * pairs * len(problem.sidelobes.shifts)
         self._begin_round(0.0)
         self.judged = self.start is not None  # the chips as they stand have nothing new to offer
 
@@ -109,7 +110,7 @@ class Relax(Searcher):
     @classmethod
     def step_seconds(cls, problem: Problem, parameters: RelaxParameters) -> float:
         dense, shifts = 1.5 * costs.pairwise_seconds(problem), len(problem.sidelobes.shifts)
-        scan = costs.scan_seconds(problem.size + problem.cross_pairs, problem.length, shifts)
+        scan = costs.whole_scan_seconds(problem)
         # About one sidelobe for each chip passes the threshold, and fewer at rest. Each costs a pass over two codes.
         listed = scan + problem.size * problem.length * (1e-7 + 1e-10 * problem.length) * (1 if shifts > 1 else 0.4)
         return min(dense, listed) if _lists_sidelobes(problem, "cpu") else dense
@@ -201,7 +202,7 @@ class Relax(Searcher):
         """With the penalty that it is of: a threshold is raised where a list would not fit and FFTs would be slow."""
         codes, most = self.correlator.with_kept(self.chips), min(self.most_active, MOST_A_CHIP * self.chips.numel())
         while isinstance(penalty, Hinge) and self.lists and self.few_active:
-            if listed := gradient.listed_gradient(self._scanner, self._carriers, codes, penalty, most):
+            if listed := gradient.listed_gradient(self._scanner, self._tables, codes, penalty, most):
                 return *listed, penalty
             if most == self.most_active:
                 break
@@ -265,8 +266,8 @@ class Relax(Searcher):
         return scanner_for(self.problem, self.device, self.map)
 
     @cached_property
-    def _carriers(self) -> sparse.Carriers:
-        return sparse.carriers_of(self.problem.sidelobes)
+    def _tables(self) -> sparse.Tables:
+        return sparse.tables_of(self.problem)
 
     @cached_property
     def _watch_list(self) -> WatchList:

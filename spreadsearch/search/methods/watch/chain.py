@@ -14,8 +14,10 @@ from numpy.typing import NDArray
 from spreadsearch.codes.family import Family
 from spreadsearch.compiled import inlined, lean_kernel
 from spreadsearch.metrics.fast.lanes import LANES, Floats
-from spreadsearch.metrics.fast.listing import Layers, Listing
-from spreadsearch.metrics.fast.sparse import UNIT, Bytes, Carriers, Complexes, Entries, add_derivatives, carrier
+from spreadsearch.metrics.fast.listing import FIRST_NEIGHBOUR, Listing
+from spreadsearch.metrics.fast.neighbour_terms import neighbour_derivative
+from spreadsearch.metrics.fast.pieces import UNIT, Bytes, Complexes, carrier
+from spreadsearch.metrics.fast.sparse import Entries, Tables, add_derivatives
 from spreadsearch.search.repair import Sums, after_flip, cheapest_flip, distance, sums_of
 
 
@@ -26,8 +28,7 @@ class Watched(NamedTuple):
     codes: Bytes  # the new and the kept ones, `padded`
     listing: Listing
     weights: Floats  # of each entry's penalty
-    layers: Layers
-    carriers: Carriers
+    tables: Tables
 
 
 class Rules(NamedTuple):
@@ -107,7 +108,7 @@ def _price_flips(
     watched: Watched, code: int, near: Entries, values: Complexes, penalties: Floats, scratch: Scratch
 ) -> None:
     """Leave the cost of each flip, up to a constant, as `costs` − x · `linear`."""
-    _, codes, listing, weights, layers, carriers = watched
+    _, codes, listing, weights, tables = watched
     for n in range(len(scratch.linear)):
         scratch.linear[n] = scratch.costs[n] = 0
     for place, entry in enumerate(near):
@@ -123,17 +124,20 @@ def _price_flips(
             scratch.unit[0], derivative = unit, scratch.derivative
             for n in range(len(derivative)):
                 derivative[n] = 0
-            add_derivatives(derivative, code, codes, listing, near[place : place + 1], scratch.unit, layers, carriers)
+            add_derivatives(derivative, code, codes, listing, near[place : place + 1], scratch.unit, tables)
             for n in range(len(derivative)):
                 scratch.linear[n] += odd * derivative[n]
                 scratch.costs[n] += np.float32(even) * derivative[n] * derivative[n]
-    add_derivatives(scratch.linear, code, codes, listing, near, scratch.slopes, layers, carriers)
+    add_derivatives(scratch.linear, code, codes, listing, near, scratch.slopes, tables)
 
 
 @inlined
 def _move(watched: Watched, code: int, chip: int, entry: int) -> np.complex64:
     """What a flip adds to one sidelobe."""
-    _, codes, listing, _, layers, carriers = watched
+    family, codes, listing, _, (layers, carriers, neighbours) = watched
+    step = np.float32(-2 / UNIT * family[code, chip])
+    if listing.second[entry] >= FIRST_NEIGHBOUR:
+        return np.complex64(neighbour_derivative(chip, listing, entry, neighbours) * step)
     length, lag, layer = carriers.length, listing.lag[entry], listing.layer[entry]
     total, shift = np.complex64(0), layers.shift[layer]
     if listing.first[entry] == code:
@@ -145,7 +149,7 @@ def _move(watched: Watched, code: int, chip: int, entry: int) -> np.complex64:
         other = chip + lag - wrapped * length
         met = np.float32(codes[listing.first[entry], np.uint64(LANES + other)])
         total += layers.weights[layer, np.uint64(wrapped)] * carrier(carriers, shift, other) * met
-    moved: np.complex64 = total * np.float32(-2 / UNIT * watched.family[code, chip])
+    moved: np.complex64 = total * step
     return moved
 
 

@@ -38,7 +38,7 @@ class WatchParameters(Settings):
     def sweeps_a_scan(self, problem: Problem) -> int:
         """As many as take about as long as the scan does on two cores."""
         flips = self.chain_flips(problem)
-        scan = costs.scan_seconds(problem.size + problem.cross_pairs, problem.length, len(problem.sidelobes.shifts))
+        scan = costs.whole_scan_seconds(problem)
         return self.sweeps or max(
             2, int(min(scan / 2 / self.sweep_seconds(problem), MOST_FLIPPED * problem.length / flips))
         )

@@ -28,7 +28,9 @@ class Watch(Searcher):
     @classmethod
     def check(cls, problem: Problem, parameters: WatchParameters) -> None:
         if not watch_list.serves(problem):
-            raise InputError("watch serves peaks at any size, but sums only for small families: use relax")
+            raise InputError(
+                "watch serves peaks at any size, but sums only for small families with no neighbours: use relax"
+            )
 
     @classmethod
     def warm_up(cls, problem: Problem) -> None:
@@ -43,10 +45,7 @@ class Watch(Searcher):
 
     @classmethod
     def step_seconds(cls, problem: Problem, parameters: WatchParameters) -> float:
-        pairs, shifts = problem.size + problem.cross_pairs, len(problem.sidelobes.shifts)
-        return costs.scan_seconds(pairs, problem.length, shifts) + parameters.sweeps_a_scan(
-            problem
-        ) * parameters.sweep_seconds(problem)
+        return costs.whole_scan_seconds(problem) + parameters.sweeps_a_scan(problem) * parameters.sweep_seconds(problem)
 
     @property
     def chosen_parameters(self) -> dict[str, float]:

@@ -15,9 +15,9 @@ from spreadsearch.metrics.fast import sparse
 from spreadsearch.metrics.fast.batch import rounded_at_rest
 from spreadsearch.metrics.fast.lanes import LANES, Floats, aligned
 from spreadsearch.metrics.fast.listing import Listing
+from spreadsearch.metrics.fast.pieces import padded
 from spreadsearch.metrics.fast.scan import lanes_serve, scanner_for, warm_up_lanes
-from spreadsearch.metrics.objective import Objective
-from spreadsearch.metrics.problem import Problem
+from spreadsearch.metrics.problem import Problem, tiny_problem
 from spreadsearch.search import repair
 from spreadsearch.search.methods.watch.chain import Rules, Scratch, Watched, make, propose
 from spreadsearch.search.methods.watch.rules import WatchParameters, rules_for
@@ -34,7 +34,8 @@ ATTEMPTS = 8  # chains, for one that meets a user's constraints
 def serves(problem: Problem) -> bool:
     """Peaks depend on a few sidelobes at any size. Other norms need all of them listed."""
     each = len(problem.sidelobes.variances()) * (2 * len(problem.sidelobes.shifts) - 1)
-    return problem.norm.takes_greatest or each * (problem.size + len(problem.kept)) * problem.length <= MOST_DENSE_WORK
+    small = each * (problem.size + len(problem.kept)) * problem.length <= MOST_DENSE_WORK
+    return problem.norm.takes_greatest or (small and not problem.neighbours)
 
 
 def most_listed(problem: Problem, parameters: WatchParameters) -> int:
@@ -51,12 +52,12 @@ def chosen_parameters(problem: Problem, parameters: WatchParameters) -> dict[str
 def warm_up(problem: Problem) -> None:
     if lanes_serve(problem, "cpu") and problem.norm.takes_greatest:
         warm_up_lanes(problem)
-    _compile_chains()
+    _compile_chains(bool(problem.neighbours))
 
 
 @cache
-def _compile_chains() -> None:
-    tiny = WatchList(Problem(8, 2, Objective()), WatchParameters(), "cpu", Threads())
+def _compile_chains(neighbours: bool) -> None:
+    tiny = WatchList(tiny_problem(neighbours), WatchParameters(), "cpu", Threads())
     tiny.improved(np.ones((2, 8), np.int8), 1.0, (0, 1), np.random.default_rng(0), lambda: False)
 
 
@@ -69,7 +70,7 @@ class WatchList:
         floor = problem.level_passed_by(self.most) if problem.norm.takes_greatest else 0
         self.floor = floor if floor > problem.length**0.5 else -1.0  # a lower floor would save little
         self.scanner = scanner_for(problem, device, map, self.floor < 0, REAL_DEPTH)
-        self.carriers = sparse.carriers_of(problem.sidelobes)
+        self.tables = sparse.tables_of(problem)
         self._scanned: tuple[Family, Listing] | None = None
 
     def totals(self, family: Family) -> NDArray[np.float64]:
@@ -91,8 +92,8 @@ class WatchList:
         """`family` after some sweeps, in which the penalty's `hardness` goes from the first value to the second."""
         problem, parameters, listing = self.problem, self.parameters, self._listing(family)
         self._scanned = None  # the flips change it
-        codes = sparse.padded(np.concatenate([family, problem.kept]))
-        watched = Watched(family.copy(), codes, listing, self._weights(listing), self.scanner.layers, self.carriers)
+        codes = padded(np.concatenate([family, problem.kept]))
+        watched = Watched(family.copy(), codes, listing, self._weights(listing), self.tables)
         offsets, entries = sparse.by_code(listing, problem.size)
         scratch = _scratch(int(np.diff(offsets).max()), problem.length, codes.shape[1] - 2 * LANES)
 

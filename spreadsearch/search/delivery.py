@@ -1,0 +1,34 @@
+"""The labels that a designed family gets, and the files that it goes to."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from spreadsearch.codes.family import Family
+from spreadsearch.codes.labelled import LabelledFamily
+from spreadsearch.codes.modulation import Modulation
+from spreadsearch.codes.writing import write_family
+
+
+@dataclass
+class Delivery:
+    paths: Sequence[Path] = ()
+    replaceable: set[Path] = field(default_factory=set)
+    prns: tuple[int, ...] = ()
+    chip_rate: float | None = None
+    modulation: Modulation | None = None
+    provenance: dict[str, str] = field(default_factory=dict)
+
+    def deliver(self, family: Family) -> LabelledFamily:
+        """Write every file. One that fails does not keep the family from the others."""
+        labelled = LabelledFamily("design", family, self.prns, self.chip_rate, self.modulation, self.provenance)
+        failures: list[Exception] = []
+        for path in self.paths:
+            try:
+                write_family(labelled, path, path in self.replaceable)
+                self.replaceable.add(path)
+            except (OSError, ValueError) as error:
+                failures.append(error)
+        if failures:
+            raise failures[0]
+        return labelled

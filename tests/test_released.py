@@ -37,7 +37,7 @@ def test_family_files(folder, suffix):
 def released_runs(folder):
     """The job's runs, by the ids that they had when the folder was written, at every method's first revision."""
     runs = expand(read_job(folder / "job.toml"), folder).runs
-    return {run_id(run.cell.columns["problem_id"], run.cell.variant_id(1), run.seed): run for run in runs}
+    return {run_id(run.cell.problem_id, run.cell.variant.id_at(1), run.seed): run for run in runs}
 
 
 @every_version
@@ -54,7 +54,7 @@ def test_a_search_keeps_its_finished_run_and_its_checkpoints_open(folder):
         search = Search(run.cell.problem, table.keys.method, table.parameters, table.budget, generator_seed(old_id))
         search.restore(snapshot)
         assert search.steps == checkpoints.position(old_id).steps == 1
-        assert (run.id == old_id) == (run.cell.columns["revision"] == 1)
+        assert (run.id == old_id) == (run.columns["revision"] == 1)
         if run.id == old_id:
             ((columns,),) = Worker(1).work([[(run, snapshot)]], 1e9, 1e9).ended
             assert columns["resumed_at"] == 1 < columns["steps"]

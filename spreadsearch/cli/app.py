@@ -1,5 +1,7 @@
 """The program: gathers the commands, and turns a user's mistake into one line and exit status 2."""
 
+import atexit
+import gc
 import pkgutil
 import sys
 from importlib import import_module
@@ -29,6 +31,10 @@ def build_app() -> typer.Typer:
 
 @naming_flags()
 def main(arguments: list[str] | None = None) -> None:
+    # The libraries make a million objects that last. Searching those for garbage, as they load and again at the exit,
+    # would take a second.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         build_app()(arguments, prog_name="spreadsearch")
     except Exception as error:

@@ -24,8 +24,6 @@ class Task(ABC, Generic[RecipeType]):
 
     name: ClassVar[str]
     Settings: ClassVar[type[Recipe]]
-    # The settings that decide the validation and test examples. Trials that differ in them are not ranked together.
-    problem_keys: ClassVar[tuple[str, ...]] = ()
     evaluation_batch: ClassVar[int] = 256
 
     def __init__(self, settings: RecipeType) -> None:

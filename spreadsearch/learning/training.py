@@ -14,8 +14,7 @@ from torch import Tensor
 
 from spreadsearch.errors import InputError
 from spreadsearch.learning.models import model_bytes, pack, unpack
-from spreadsearch.learning.recipe import Recipe
-from spreadsearch.learning.recipe import merit as merit
+from spreadsearch.learning.recipe import Recipe, merit
 from spreadsearch.learning.task import Examples, Task
 
 

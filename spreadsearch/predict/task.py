@@ -23,7 +23,6 @@ class NextBitTask(Task[NextBitSettings]):
 
     name = "next-bit"
     Settings = NextBitSettings
-    problem_keys = ("taps", "inputs", "noise", "validation_facts", "test_facts", "data_seed")
     evaluation_batch = 4096
 
     def facts(self, split: Split) -> Facts:

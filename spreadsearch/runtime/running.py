@@ -1,6 +1,7 @@
 """`run`: a job file, of a search or a study, into a results folder."""
 
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from spreadsearch.errors import InputError, blaming
@@ -54,36 +55,26 @@ def run(
         raise InputError(f"cpus must be at least 1, not {cpus}")
     path, watcher = Path(job).expanduser(), watcher or Watcher()
     tables = read_job(path)
-    if "study" in tables:
-        from spreadsearch.runtime.study.plan import plan_study
+    if "study" not in tables:
+        from spreadsearch.runtime.jobs.grid import expand
+        from spreadsearch.runtime.sweep.searching import run_search
 
-        if cpus:
-            raise InputError("cpus is for searches: a study sets its own concurrency in the job file")
-        with blaming(path):
-            plan = plan_study(tables)
+        carry_out = partial(run_search, expand(tables, path.parent), cpus=cpus)
+    elif cpus:
+        raise InputError("cpus is for searches: a study sets its own concurrency in the job file")
+    else:
+        from spreadsearch.runtime.study.plan import plan_study
         from spreadsearch.runtime.study.tuning import run_study
 
-        folder = _announced_folder(plan.name, results, watcher)
-        summary = run_study(plan, folder, address, dry_run, watcher)
-    else:
-        from spreadsearch.runtime.jobs.grid import expand
-        from spreadsearch.runtime.sweep.searching import plan_search, run_search
-
-        grid = expand(tables, path.parent)
-        folder = _announced_folder(grid.job.name, results, watcher)
-        summary = plan_search(grid, folder, cpus) if dry_run else run_search(grid, folder, address, cpus, watcher)
-    if summary.interrupted:
-        raise KeyboardInterrupt
+        with blaming(path):
+            carry_out = partial(run_study, plan_study(tables))
+    folder = results_folder(tables["name"], results)
+    watcher.note(f"Results: {folder}")
+    summary = carry_out(folder, address, dry_run, watcher)
     if report and not dry_run and summary.finished + summary.skipped:
         _write_report(folder)
         watcher.note(f"Report: {folder}/{REPORT_FILE}")
     return summary
-
-
-def _announced_folder(name: str, results: str | Path | None, watcher: Watcher) -> Folder:
-    folder = results_folder(name, results)
-    watcher.note(f"Results: {folder}")
-    return folder
 
 
 def _write_report(folder: Folder) -> None:

@@ -19,5 +19,4 @@ class Summary:
     finished: int = 0  # runs or trials that this call completed
     skipped: int = 0  # those that were already done
     failures: dict[str, str] = field(default_factory=dict)  # the error of each one that kept failing
-    interrupted: bool = False
     listings: Sequence[Listing] = field(default=(), repr=False)  # the leaderboard, or the plan of a dry run

@@ -9,6 +9,9 @@ if TYPE_CHECKING:
     from spreadsearch.store.folder import Folder
 
 
+PLACING_SECONDS = 5.0  # a worker that Ray has not placed by then is waiting for something
+
+
 class Running(NamedTuple):
     name: str
     progress: float  # the share of its budget that is spent
@@ -34,6 +37,19 @@ class Watcher:
 
     def update(self, status: Status) -> None:
         """Called a few times a second."""
+
+
+class Announcer:
+    """Passes on each status, with a note whenever the job begins to wait for something else."""
+
+    def __init__(self, watcher: Watcher) -> None:
+        self._watcher, self._waiting_for = watcher, ""
+
+    def __call__(self, status: Status) -> None:
+        if status.waiting_for not in ("", self._waiting_for):
+            self._watcher.note(f"Waiting for a node that has {status.waiting_for} free.")
+        self._waiting_for = status.waiting_for
+        self._watcher.update(status)
 
 
 def note_strays(folder: "Folder", tables: Sequence[str], watcher: Watcher) -> None:

@@ -42,9 +42,11 @@ RUNS = pa.schema(
         ("odd", _FLAG),
         ("balanced", _FLAG),
         ("asz", _FLAG),
+        ("paired", _FLAG),
         ("auto_weight", _REAL),
         ("doppler", _REAL),
         ("chip_rate", _REAL),  # null without Doppler
+        ("modulation", _TEXT),  # null unless the objective names one
         ("aperiodic", _FLAG),
         ("lags", _WHOLE),  # null if all of them count
         ("correlation", _TEXT),  # a user's own, as module:Class, or null
@@ -78,8 +80,9 @@ RUNS = pa.schema(
 POINT = [("step", _WHOLE), ("seconds", _REAL), ("score", _REAL), ("batch_mean", _REAL)]
 HISTORY = pa.schema([*_NAMES, *POINT, _VARIANT])
 
-# numpy.packbits of the logic levels (1 for a chip of −1), each code padded to whole bytes.
-CHIPS = pa.schema([*_NAMES[:3], ("chips", pa.binary())])
+# numpy.packbits of the logic levels (1 for a chip of −1), each code padded to whole bytes. Codes that a
+# generator makes also have its table of parameters, as TOML.
+CHIPS = pa.schema([*_NAMES[:3], ("chips", pa.binary()), ("generator_table", _TEXT)])
 
 FAILURES = pa.schema([*_NAMES, ("error", _TEXT)])
 
@@ -96,10 +99,10 @@ _AFTER_SCORE = RUNS.get_field_index("score") + 1
 LEADERBOARD = pa.schema([*list(RUNS)[:_AFTER_SCORE], *STANDING, *list(RUNS)[_AFTER_SCORE:]])
 
 # A commit: all that the tables above will say of its runs.
-JOURNAL = pa.schema([*RUNS, CHIPS.field("chips"), ("history", pa.list_(pa.struct(POINT)))])
+JOURNAL = pa.schema([*RUNS, *list(CHIPS)[3:], ("history", pa.list_(pa.struct(POINT)))])
 
 # What held for every run before there was a column to say so.
-IMPLIED = {"aperiodic": False, "revision": 1, "fused": 1}
+IMPLIED = {"aperiodic": False, "paired": False, "revision": 1, "fused": 1}
 
 
 def conform(table: pa.Table, schema: pa.Schema) -> pa.Table:

@@ -7,10 +7,11 @@ import pandas as pd
 import pytest
 import torch
 
+from spreadsearch import run
+from spreadsearch.runtime.cluster.resources import probe_cards
 from spreadsearch.runtime.sweep import searching
-from spreadsearch.runtime.sweep.actor import probe_cards
 
-GA = "[methods.ga]\nsteps = 1\n"
+GA = "[methods.ga]\nsteps = 1000000\n"
 
 
 def test_windows_is_refused_with_what_works(cli, write_job, tmp_path, monkeypatch):
@@ -40,6 +41,16 @@ def test_a_gpu_that_does_not_work_is_kept_from_ray(cli, write_job, tmp_path, mon
     assert "'num_gpus': 0" in log
     status, _, log = cli("run", write_job(GA + 'device = "cuda"'), "--results", tmp_path / "out")
     assert (status, "too old" in log) == (2, True)
+
+
+def test_a_brief_job_starts_no_ray_and_finds_the_same_chips(
+    write_job, undisturbed, stored_chips, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(searching, "starts_private", lambda _: True)
+    monkeypatch.setattr(searching, "connect", None)
+    job = write_job('[methods.anneal]\nsteps = 2\n[methods.ga]\nsteps = 2\ndevice = "cpu"', seeds=2, baselines=True)
+    assert run(job, tmp_path / "out", report=False).finished == 8
+    assert stored_chips(tmp_path / "out") == undisturbed(job)
 
 
 @pytest.mark.ray

@@ -29,8 +29,9 @@ def test_the_shipped_searches_are_valid(job):
 
 def test_ids_are_those_of_every_earlier_release():
     problem = Problem(63, 5, Objective(kind="mean-square"))
-    variant = identity.variant_id(problem, "nes", {"parameters": {"batch": 100}, "steps": 10}, b"")
-    assert identity.run_id(identity.problem_id(problem), variant, 1) == "2b3ef4d6cb715594"
+    goal = identity.goal(problem)
+    variant = identity.variant_id(goal, "nes", {"parameters": {"batch": 100}, "steps": 10}, b"")
+    assert identity.run_id(identity.problem_id(problem, goal), variant, 1) == "2b3ef4d6cb715594"
 
 
 def test_ids_follow_what_decides_the_result_and_nothing_else(write_job):
@@ -93,7 +94,7 @@ def test_baselines_run_unasked_where_they_exist_and_a_table_can_cover_part_of_th
         (ANNEAL, {"sizes": [True]}, "sizes"),
         (ANNEAL, {"seeds": 0}, "seeds"),
         (ANNEAL, {"seeds": 10**12}, "seeds"),
-        (ANNEAL, {"seeds": 1000, "lengths": list(range(2, 1000))}, "more than 250000 runs"),
+        (ANNEAL, {"seeds": 1000, "lengths": list(range(2, 1000))}, "more than 250,000 runs"),
         (ANNEAL, {"objective": "best"}, "objective.kind"),
         (ANNEAL, {"keep": "absent.npy"}, "keep: absent.npy"),
         (ANNEAL, {"keep": "gold", "lengths": [31, 63]}, "keep"),
@@ -113,7 +114,9 @@ def test_baselines_run_unasked_where_they_exist_and_a_table_can_cover_part_of_th
         ('[methods.nes]\nsteps = 1\nnetwork = "paper"', {"lengths": 10230, "sizes": 63}, 'network = "direct" needs'),
         ("[methods.nes]\nsteps = 1\nbatch = []", {}, "methods.nes.batch: the list is empty"),
         ("[methods.nes]\nsteps = 1\nbatch = [10, 0]", {}, "methods.nes.batch"),
-        (f"[methods.nes]\nsteps = {[*range(1, 600)]}\nbatch = {[*range(2, 600)]}", {}, "more than 250000 runs"),
+        (f"[methods.nes]\nsteps = {[*range(1, 600)]}\nbatch = {[*range(2, 600)]}", {}, "10,000 combinations"),
+        (f"[methods.anneal]\nsteps = {[*range(1, 600)]}", {"seeds": 600}, "more than 250,000 runs"),
+        (ANNEAL + "workers = 1001", {}, "methods.anneal.workers: Input should be less than or equal to 1000"),
         (ANNEAL + "threads = [1, 2]", {}, "same as methods.anneal threads=1"),
         (ANNEAL + "workers = 1000", {}, "methods.anneal.workers: the job may use only"),
         ('[methods.relax]\nsteps = 1\nworkers = 2\ndevice = "cuda"', {}, "methods.relax.device"),

@@ -12,9 +12,11 @@ from spreadsearch.search.registry import searcher_class
 
 @pytest.fixture
 def grid_of(write_job):
-    def grid(method, keys=""):
+    def grid(method, keys="", stored=None):
         job = write_job(f"[methods.{method}]\nsteps = 5\n{keys}")
-        return expand(read_job(job), job.parent)
+        grid = expand(read_job(job), job.parent)
+        grid.set_apart(stored or {})
+        return grid
 
     return grid
 
@@ -34,7 +36,7 @@ def test_a_new_parameter_at_its_default_changes_no_id(grid_of, give_default, met
     (before,) = grid_of(method).runs
     give_default(method, extra=3)
     stored = {before.columns["variant_id"]: [before.columns["parameters"]]}
-    ids = [grid_of(method, keys).apart_from(stored).runs[0].id for keys in ("", "extra = 3", "extra = 4")]
+    ids = [grid_of(method, keys, stored).runs[0].id for keys in ("", "extra = 3", "extra = 4")]
     assert ids[0] == ids[1] == before.id != ids[2]
 
 
@@ -43,7 +45,7 @@ def test_runs_with_an_earlier_default_do_not_count_as_done(grid_of, give_default
     stored, ids = {}, []
     for default in (10, 20, 30, 20, 10):
         give_default(method, **{name: default})
-        (run,) = grid_of(method).apart_from(stored).runs
+        (run,) = grid_of(method, stored=stored).runs
         assert json.loads(run.columns["parameters"])[name] == default
         stored[run.columns["variant_id"]] = [run.columns["parameters"]]
         ids.append(run.id)

@@ -1,18 +1,22 @@
 import math
+import signal
 import statistics
 import tomllib
+from contextlib import closing
 from pathlib import Path
 
 import pandas as pd
 import pytest
+import ray
 
 from spreadsearch import InputError, run
 from spreadsearch.learning.models import load_model
 from spreadsearch.predict.task import NextBitTask
+from spreadsearch.runtime.study import worker
 from spreadsearch.runtime.study.guidance import offers
 from spreadsearch.runtime.study.halving import falls_behind
 from spreadsearch.runtime.study.plan import plan_study
-from spreadsearch.runtime.study.worker import train
+from spreadsearch.runtime.watching import Watcher
 from spreadsearch.store import trials as store
 from spreadsearch.store.folder import Folder
 
@@ -44,6 +48,10 @@ def plan(text):
     return plan_study(tomllib.loads(text))
 
 
+def train(*arguments):
+    return (result for result in worker.train(*arguments) if "progress" not in result)
+
+
 def test_a_larger_study_keeps_the_trials_of_a_smaller_one():
     small, large = plan(JOB + SAMPLED), plan(JOB + GRID + SAMPLED.replace("= 6", "= 30"))
     assert small.trials.keys() < large.trials.keys()
@@ -63,6 +71,8 @@ def test_a_larger_study_keeps_the_trials_of_a_smaller_one():
         ("[variants.a]\ntrials = 2\nrate = { low = 0, high = 1, log = true }", "above 0"),
         ("[variants.a]\ntrials = 2\nrate = { low = 0.1 }", "either low and high"),
         ("[variants.a]\nsearch = 'optuna'", "needs ranges"),
+        (f"[variants.a]\ntrials = 2\nseed = {{ choice = {list(range(1001))} }}", "at most 1000"),
+        ("[variants.a]\ntrials = 2\nseed = { low = 0, high = 1e300 }", "seed.high"),
         ("[variants.a]\nwidth = []", "empty"),
         (f"[variants.a]\nseed = {list(range(99))}\nwidth = {list(range(1, 99))}", "2000 trials"),
         ('[variants."../a"]', "names a file"),
@@ -102,6 +112,19 @@ def test_a_trial_goes_on_from_its_checkpoint(tmp_path):
     assert [result["finished"] for result in train(trial, study, whole)] == [False, False, True]
     next(train(trial, study, broken))
     assert [result["finished"] for result in train(trial, study, broken)] == [False, True]
+    assert broken.read_bytes(store.model_name(trial.id)) == whole.read_bytes(store.model_name(trial.id))
+
+
+def test_a_trial_that_is_stopped_between_checkpoints_loses_nothing(tmp_path, monkeypatch):
+    monkeypatch.setattr(worker, "SLICE_SECONDS", 0)
+    study, whole, broken = plan(JOB), Folder(tmp_path / "whole"), Folder(tmp_path / "broken")
+    (trial,) = study.trials.values()
+    for folder in (whole, broken):
+        store.claim(folder, "small", "next-bit")
+    undisturbed = [result.get("progress") for result in worker.train(trial, study, whole)]
+    with closing(worker.train(trial, study, broken)) as results:
+        before = [next(results)["progress"] for _ in range(7)]
+    assert before + [result.get("progress") for result in worker.train(trial, study, broken)] == undisturbed
     assert broken.read_bytes(store.model_name(trial.id)) == whole.read_bytes(store.model_name(trial.id))
 
 
@@ -232,3 +255,32 @@ def test_a_trial_that_no_node_can_hold_is_refused(tmp_path):
     (tmp_path / "job.toml").write_text(JOB.replace("grace = 1", "gpus = 0.25"))
     with pytest.raises(InputError, match="no node has"):
         run(tmp_path / "job.toml", tmp_path / "out")
+
+
+@pytest.mark.ray
+@pytest.mark.usefixtures("private_ray")
+def test_a_study_says_what_it_waits_for_and_is_saved_by_ctrl_c_and_at_the_end_of_its_time(tmp_path):
+    job, out, notes = tmp_path / "job.toml", tmp_path / "out", []
+    job.write_text(endless := JOB.replace("epochs = 4", "epochs = 100000"))
+    tenant = ray.remote(num_cpus=2)(type("Tenant", (), {})).remote()
+    ray.get(tenant.__ray_ready__.remote())
+
+    class Meddler(Watcher):
+        note, stopped = notes.append, False
+
+        def update(self, status):
+            if status.waiting_for:
+                ray.kill(tenant)
+            if status.running and not self.stopped:
+                self.stopped = True
+                signal.raise_signal(signal.SIGINT)
+
+    with pytest.raises(KeyboardInterrupt):
+        run(job, out, watcher=Meddler())
+    assert notes.count("Waiting for a node that has 1 core free.") == 1
+    assert list(out.glob("_study/checkpoints/*.safetensors"))
+
+    job.write_text(endless.replace("grace = 1", "seconds = 3"))
+    assert not run(job, out, report=False).failures
+    (row,) = pd.read_parquet(out / "trials").itertuples()
+    assert (row.status, row.test_accuracy > 0.5) == ("unfinished", True)

@@ -1,5 +1,6 @@
 """Users' own methods in job files."""
 
+import shutil
 import sys
 
 import pandas as pd
@@ -78,3 +79,32 @@ def test_a_class_that_cannot_be_used_is_named(cli, write_job, write_method, tmp_
     status, _, error = cli("run", write_job(table(method)), "--results", tmp_path / "out")
     assert status == 2
     assert named in error.splitlines()[-1]
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "same"),
+    [
+        ("MyMethods.py", "class Climb", "# a remark\ndef unused(): ...\nclass Climb", True),
+        ("MyMethods.py", "if stage.spent else", "if stage.after else", False),
+        ("MyMethods.py", "SHARE = 0.5", "SHARE = 0.6", False),
+        ("MyMethods.py", "return 1000", "return 1001", False),
+        ("MyMethods.py", "'first'", "'other'", False),
+        ("my_moves.py", "*= -1", "*= 1", False),
+    ],
+)
+def test_an_edit_of_the_code_that_a_method_runs_gives_other_ids(
+    write_job, write_method, tmp_path, file, old, new, same
+):
+    def run_id():
+        plugins.KNOWN.clear()
+        for name in ("MyMethods", "my_moves"):
+            sys.modules.pop(name, None)
+        shutil.rmtree(tmp_path / "__pycache__", ignore_errors=True)
+        return expand(read_job(write_job(table())), tmp_path).runs[0].id
+
+    write_method(
+        tmp_path, "SHARE = 0.5\nClimb.detail = property(lambda self: ['first' * (SHARE > n) for n in range(2)])"
+    )
+    before = run_id()
+    (tmp_path / file).write_text((tmp_path / file).read_text().replace(old, new))
+    assert (run_id() == before) == same

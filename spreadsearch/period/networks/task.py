@@ -23,7 +23,6 @@ from spreadsearch.period.simulate import Scenario, stream
 class PeriodTask(Task[PeriodSettings]):
     name = "period"
     Settings = PeriodSettings
-    problem_keys = (*Scenario.model_fields, "validation_records", "test_records", "data_seed")
     evaluation_batch = 16
 
     def examples(self, split: Split) -> Examples:

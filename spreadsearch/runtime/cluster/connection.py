@@ -90,6 +90,9 @@ def _open(stack: ExitStack, address: str | None, resources: dict[str, Any]) -> N
         raise OSError(
             f"Ray could not start ({describe(error)}): check the free memory, and the space in /tmp"
         ) from error
+    # The autoscaler has no use here, and at the end Ray would wait a second for it.
+    if node := ray._private.worker.global_worker.node:
+        node.kill_monitor(check_alive=False)
 
 
 def _switch_off(stack: ExitStack, constant: str) -> None:

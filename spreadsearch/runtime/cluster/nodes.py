@@ -10,8 +10,7 @@ from pydantic import Field
 from ray.exceptions import RayError
 
 from spreadsearch.errors import InputError
-from spreadsearch.runtime.cluster.resources import Node
-from spreadsearch.runtime.sweep.actor import probe_cards
+from spreadsearch.runtime.cluster.resources import Node, probe_cards
 from spreadsearch.settings import Settings
 
 KINDS_VARIABLE = "SPREADSEARCH_NODE_KINDS"

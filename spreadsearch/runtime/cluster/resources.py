@@ -1,11 +1,12 @@
-"""What a run's worker declares to Ray, and whether a node could ever hold it. Arithmetic only: no Ray."""
+"""What a run's worker declares to Ray, and whether a node could ever hold it. No Ray."""
 
 import math
+import sys
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from spreadsearch.runtime.jobs.grid import Cell
-from spreadsearch.search.registry import searcher_class
+from spreadsearch.search.devices import count_gpus, gpu_fault
 from spreadsearch.store.checkpoints import Position
 
 MIB = 1 << 20
@@ -68,7 +69,7 @@ def resources_of(cell: Cell, position: Position | None, nodes: Sequence[Node], s
         most = max((node.cpus for node in nodes), default=0) if seconds else 0
         return Resources(min(position.threads, most or position.threads), position.device == "cuda", run_bytes, workers)
     on_gpu = Resources(keys.threads or 1, True, run_bytes)
-    if keys.device == "cuda" or (cell.may_use_gpu and any(map(on_gpu.places, nodes))):
+    if keys.device == "cuda" or (cell.table.may_use_gpu and any(map(on_gpu.places, nodes))):
         return on_gpu
     # Never under a step budget, whose chips must not depend on the size of the cluster.
     widen = keys.method in THREADED_METHODS and seconds >= LONG_SECONDS and not workers
@@ -92,7 +93,7 @@ def why_not(cell: Cell, needs: Resources, nodes: Sequence[Node]) -> str:
     able = [node for node in nodes if node.cpus >= needs.threads and (node.gpus or not needs.gpu)]
     if not able:
         return 'it needs a GPU, and no node has one that torch can use: add one, or set device = "auto"'
-    what, cure = searcher_class(cell.table.keys.method).memory_advice(cell.problem, cell.table.parameters)
+    what, cure = cell.table.searcher.memory_advice(cell.problem, cell.table.parameters)
     card, most = max(node.card_bytes for node in able), max(node.memory for node in able)
     if needs.gpu and (needed := needs.run_bytes + CUDA_BYTES) > card:
         return f"{what} needs {gigabytes(needed)} on a GPU, and the largest has {gigabytes(card)}: {cure}"
@@ -101,3 +102,15 @@ def why_not(cell: Cell, needs: Resources, nodes: Sequence[Node]) -> str:
 
 def gigabytes(count: float) -> str:
     return f"{count / 1e9:,.1f} GB"
+
+
+def probe_cards(most: int | None = None) -> tuple[int, str]:
+    """The memory of the smallest of this node's first `most` cards; or 0, and why, if it has one that is of no use."""
+    import torch
+
+    cards = range(count_gpus())[:most]
+    if not cards and (sys.platform == "darwin" or torch.backends.mps.is_available()):
+        return 0, "searches do not run on Apple's GPUs"
+    if fault := next(filter(None, map(gpu_fault, cards)), ""):
+        return 0, fault
+    return min((torch.cuda.get_device_properties(card).total_memory for card in cards), default=0), ""

@@ -7,8 +7,6 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from types import ModuleType
 
-from ray import cloudpickle
-
 from spreadsearch.errors import InputError
 from spreadsearch.plugins import KNOWN, folder_of
 
@@ -19,8 +17,10 @@ def users_classes(needed: Collection[str]) -> Iterator[bytes]:
 
     A class that cannot be pickled is left out, unless its name is among those `needed`.
     """
+    from ray import cloudpickle
+
     with ExitStack() as stack:
-        for module in _users_modules():
+        for module in users_modules():
             if module.__name__ not in cloudpickle.list_registry_pickle_by_value():
                 cloudpickle.register_pickle_by_value(module)
                 stack.callback(cloudpickle.unregister_pickle_by_value, module)
@@ -38,7 +38,7 @@ def users_classes(needed: Collection[str]) -> Iterator[bytes]:
         yield cloudpickle.dumps(classes)
 
 
-def _users_modules() -> list[ModuleType]:
+def users_modules() -> list[ModuleType]:
     """The classes' own packages, and whatever else was imported from beside them. Nodes must have the libraries."""
     if not KNOWN:
         return []

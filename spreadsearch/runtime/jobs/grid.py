@@ -4,7 +4,8 @@ import itertools
 import json
 from collections.abc import Collection, Mapping
 from contextlib import chdir
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,44 +18,54 @@ from spreadsearch.metrics.problem import Problem
 from spreadsearch.plugins import beside_job, is_users
 from spreadsearch.release import release
 from spreadsearch.runtime.jobs import identity
+from spreadsearch.runtime.jobs.fingerprint import fingerprint
 from spreadsearch.runtime.jobs.job import MAX_RUNS, Job
-from spreadsearch.runtime.jobs.methods import MethodTable
+from spreadsearch.runtime.jobs.methods import MethodTable, method_tables
 from spreadsearch.search.baselines import baseline_methods
-from spreadsearch.search.registry import searcher_class
 from spreadsearch.search.search import check_start
 
 MOST_REVISIONS = 20  # that are looked back over; a user's revision may be a date
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
+class Variant:
+    """What a label stands for, at any length and size: a method table, under the job's objective."""
+
+    table: MethodTable
+    goal: tuple[Any, ...]
+    start: Family | None
+    columns: dict[str, Any]  # what all its rows say
+    code: str  # the fingerprint of a user's method
+
+    def __post_init__(self) -> None:
+        self.id = self.id_at(self.table.searcher.revision)
+
+    def id_at(self, revision: int, also: Collection[str] = ()) -> str:
+        """`also` names parameters that the id covers even at their defaults."""
+        settings = self.table.settings(also) | ({"code": self.code} if self.code else {})
+        start = b"" if self.start is None else self.start.tobytes()
+        return identity.variant_id(self.goal, self.table.keys.method, settings, start, revision)
+
+
+@dataclass(eq=False, slots=True)
 class Cell:
-    """One method table on one problem. Its runs differ only in their seeds."""
+    """One variant on one problem. Its runs differ only in their seeds."""
 
     problem: Problem
-    table: MethodTable
-    start: Family | None
-    may_use_gpu: bool
+    problem_id: str
+    variant: Variant
     memory_bytes: int
     seconds: float  # roughly, for each run, on one core: its budget, but at least one step, and its exact scoring
-    columns: dict[str, Any]  # what every row of the cell says
 
     def __str__(self) -> str:
         return f"{self.table.label} {self.problem.size} × {self.problem.length}"
 
-    def variant_id(self, revision: int, also: Collection[str] = ()) -> str:
-        start = b"" if self.start is None else self.start.tobytes()
-        return identity.variant_id(self.problem, self.table.keys.method, self.table.settings(also), start, revision)
-
-    def named(self, also: Collection[str] = ()) -> "Cell":
-        """With its variant's id, which covers the parameters in `also` even at their defaults."""
-        return replace(self, columns={**self.columns, "variant_id": self.variant_id(self.columns["revision"], also)})
-
-    def run(self, seed: int) -> "Run":
-        return Run(identity.run_id(self.columns["problem_id"], self.columns["variant_id"], seed), self, seed)
+    @property
+    def table(self) -> MethodTable:
+        return self.variant.table
 
 
 class Run(NamedTuple):
-    id: str
     cell: Cell
     seed: int
 
@@ -62,146 +73,114 @@ class Run(NamedTuple):
         return f"{self.cell} seed {self.seed}"
 
     @property
+    def id(self) -> str:
+        return identity.run_id(self.cell.problem_id, self.cell.variant.id, self.seed)
+
+    @property
     def columns(self) -> dict[str, Any]:
-        return {**self.cell.columns, "run_id": self.id, "seed": self.seed}
+        cell, problem = self.cell, self.cell.problem
+        ids = {"run_id": self.id, "problem_id": cell.problem_id, "variant_id": cell.variant.id}
+        return {**cell.variant.columns, **ids, "length": problem.length, "size": problem.size, "seed": self.seed}
 
 
 @dataclass(frozen=True)
 class Grid:
     job: Job
     objective: Objective
+    variants: list[Variant]
     runs: list[Run]
 
     @property
-    def cells(self) -> list[Cell]:
-        return list(dict.fromkeys(run.cell for run in self.runs))
-
-    @property
-    def labels(self) -> dict[str, str]:
-        """By variant id."""
-        return {cell.columns["variant_id"]: cell.table.label for cell in self.cells}
-
-    @property
     def users_classes(self) -> set[str]:
-        """The names of the users' own methods and parts of the objective."""
-        texts = [*self.objective.model_dump().values(), *(cell.table.keys.method for cell in self.cells)]
-        return {name.strip() for text in texts if isinstance(text, str) for name in text.split(",") if is_users(name)}
+        return _users_parts(self.objective) | {m for each in self.variants if is_users(m := each.table.keys.method)}
 
     def superseded_ids(self) -> set[str]:
         """The ids that these runs had under earlier revisions of their methods."""
-        variants = {
-            cell: [cell.variant_id(revision) for revision in range(1, cell.columns["revision"])[-MOST_REVISIONS:]]
-            for cell in self.cells
+        earlier = {
+            variant: list(map(variant.id_at, range(1, variant.table.searcher.revision)[-MOST_REVISIONS:]))
+            for variant in self.variants
         }
         return {
-            identity.run_id(run.cell.columns["problem_id"], variant, run.seed)
-            for run in self.runs
-            for variant in variants[run.cell]
+            identity.run_id(cell.problem_id, old, seed) for cell, seed in self.runs for old in earlier[cell.variant]
         }
 
-    def apart_from(self, stored: Mapping[str, Collection[str]]) -> "Grid":
-        """Give other ids to the tables whose defaults have changed since runs were stored under their ids.
+    def set_apart(self, stored: Mapping[str, Collection[str]]) -> None:
+        """Give other ids to the variants whose defaults have changed since runs were stored under their ids.
 
         `stored` has the parameters of those runs as JSON, by variant id.
         """
-
-        def apart(cell: Cell, also: set[str]) -> Cell:
+        for variant in self.variants:
             # A parameter that is left to the method is stored as what the method chose.
-            now = {key: value for key, value in json.loads(cell.columns["parameters"]).items() if value is not None}
-            earlier = stored.get(cell.columns["variant_id"], ())
-            changed = also.union(*(identity.changed_defaults(now, json.loads(text)) for text in earlier))
-            return cell if changed == also else apart(cell.named(changed), changed)
-
-        cells = {cell: apart(cell, set()) for cell in self.cells}
-        return replace(
-            self, runs=[run if cells[run.cell] is run.cell else cells[run.cell].run(run.seed) for run in self.runs]
-        )
+            now = variant.table.parameters.model_dump(mode="json", exclude_none=True)
+            id_with = partial(variant.id_at, variant.table.searcher.revision)
+            variant.id = identity.own_id(id_with, now, lambda id: map(json.loads, stored.get(id, ())))
 
 
 def expand(tables: Mapping[str, Any], directory: Path) -> Grid:
     """Check a job from end to end and list its runs. The files and modules that it names are in `directory`."""
     with beside_job(directory):
-        return _expand(tables, directory)
-
-
-def _expand(tables: Mapping[str, Any], directory: Path) -> Grid:
-    job = Job.parse(tables)
-    objective = Objective.parse(job.objective, "objective")
-    lengths, sizes, seeds = (list(dict.fromkeys(axis)) for axis in (job.lengths, job.sizes, job.seeds))
-    _check_count(len(lengths) * len(sizes) * len(seeds) * max(1, len(job.methods)))
-    kept, start = (_load(key, getattr(job, key), lengths, directory) for key in ("keep", "start"))
-    problems = [Problem.keeping(length, size, objective, kept) for length in lengths for size in sizes]
+        job = Job.parse(tables)
+        objective = Objective.parse(job.objective, "objective")
+        _check_count(len(job.lengths) * len(job.sizes) * len(job.seeds) * max(1, len(job.methods)))
+        given = method_tables(job)
+        kept, start = (_load(key, getattr(job, key), job.lengths, directory) for key in ("keep", "start"))
+    problems = [Problem.keeping(length, size, objective, kept) for length in job.lengths for size in job.sizes]
     baselines = [baseline_methods(problem) for problem in problems]
     added = sum(name not in job.methods for names in baselines for name in names) if job.baselines else 0
-    _check_count(len(seeds) * (len(problems) * len(job.methods) + added))
+    _check_count(len(job.seeds) * (len(problems) * len(given) + added))
 
-    given: list[MethodTable] = []
-    for label, keys in job.methods.items():  # this may import torch
-        given += MethodTable.each(label, keys, (MAX_RUNS // len(seeds) - added) // len(problems) - len(given))
-    for table, (axis, values) in itertools.product(given, [("lengths", lengths), ("sizes", sizes)]):
-        if outside := set(getattr(table.keys, axis) or ()) - set(values):
-            raise InputError(f"methods.{table.label}.{axis}: {min(outside)} is not one of the job's {axis}")
-    unasked = {name: MethodTable.each(name, {}, 1)[0] for name in dict.fromkeys(itertools.chain(*baselines))}
-    shared = {"job": job.name, "keep": job.keep, "version": release(), "objective": objective.name}
-    shared |= objective.model_dump()
-    firsts: dict[str, MethodTable] = {}  # by variant
+    unasked = {name: MethodTable.of(name, {"method": name}) for name in dict.fromkeys(itertools.chain(*baselines))}
+    goal = identity.goal(problems[0], fingerprint(_users_parts(objective)))
+    codes = {method: fingerprint([method]) for method in {table.keys.method for table in given} if is_users(method)}
+    shared = {"job": job.name, "keep": job.keep, "kept": len(problems[0].kept), "version": release()}
+    shared |= {"objective": objective.name, **objective.model_dump()}
+
+    @cache
+    def variant_of(table: MethodTable) -> Variant:
+        begins = None if table.keys.method in unasked else start  # a baseline owes nothing to a start
+        columns = {**shared, **table.columns, "start": None if begins is None else job.start}
+        return Variant(table, goal, begins, columns, codes.get(table.keys.method, ""))
+
+    variants: dict[str, Variant] = {}  # the first with each id
     runs: list[Run] = []
     for problem, existing in zip(problems, baselines, strict=True):
         check_start(problem, start)
+        problem_id = identity.problem_id(problem, goal)
         # A baseline, asked for or not, runs wherever it exists.
-        present = [table for table in given if _covers(table, problem)]
-        present = [t for t in present if t.keys.method not in unasked or t.keys.method in existing]
+        present = [
+            t for t in given if t.covers(problem) and (t.keys.method in existing or t.keys.method not in unasked)
+        ]
         present += [unasked[name] for name in existing if job.baselines and name not in job.methods]
         for table in present:
-            begins = None if table.keys.method in unasked else start
-            cell = _cell(problem, table, begins, {**shared, "start": None if begins is None else job.start})
-            variant = cell.columns["variant_id"]
-            if (first := firsts.setdefault(variant, table)) is table:
-                runs += map(cell.run, seeds)
-            elif first.label != table.label and table is not unasked.get(table.label):
-                raise InputError(f"methods.{table.label}: it is the same as methods.{first.label}, so remove one")
+            variant = variant_of(table)
+            if (first := variants.setdefault(variant.id, variant)) is variant:
+                cell = Cell(problem, problem_id, variant, *_estimates(problem, table))
+                runs += [Run(cell, seed) for seed in job.seeds]
+            elif first.table.label != table.label and table is not unasked.get(table.label):
+                raise InputError(f"methods.{table.label}: it is the same as methods.{first.table.label}, so remove one")
     if not runs:
         raise InputError("methods: the job has nothing to run; add a table such as [methods.anneal] with seconds = 1")
-    return Grid(job, objective, runs)
+    return Grid(job, objective, [*variants.values()], runs)
 
 
-def _cell(problem: Problem, table: MethodTable, start: Family | None, shared: dict[str, Any]) -> Cell:
-    method, parameters, budget = table.keys.method, table.parameters, table.budget
-    searcher = searcher_class(method)
-    with blaming(f"methods.{table.label} at {problem.size} × {problem.length}"):
+def _estimates(problem: Problem, table: MethodTable) -> tuple[int, float]:
+    """The bytes and seconds of a run, if the method can serve the problem."""
+    searcher, parameters, budget = table.searcher, table.parameters, table.budget
+    try:
         searcher.check(problem, parameters)
+    except InputError as error:
+        raise InputError(f"methods.{table.label} at {problem.size} × {problem.length}: {error}") from error
     steps = budget.steps or searcher.own_steps(problem, parameters) or 0
     if not (budget.seconds or steps):
-        raise InputError(f"methods.{table.label}: {method} needs a budget, so give steps or seconds")
-    step = searcher.step_seconds(problem, parameters)
-    scored = problem.size + problem.cross_pairs, problem.length, len(problem.sidelobes.shifts)
-    columns = {
-        **shared,
-        "length": problem.length,
-        "size": problem.size,
-        "kept": len(problem.kept),
-        "label": table.label,
-        "method": method,
-        "revision": searcher.revision,
-        "parameters": parameters.model_dump_json(),
-        "budget_steps": budget.steps,
-        "budget_seconds": budget.seconds,
-        "problem_id": identity.problem_id(problem),
-    }
-    return Cell(
-        problem,
-        table,
-        start,
-        may_use_gpu=searcher.uses_gpu and table.keys.device != "cpu" and not table.keys.workers,
-        memory_bytes=searcher.memory_bytes(problem, parameters),
-        seconds=max(budget.seconds or steps * step, step) + costs.exact_seconds(*scored, problem.norm.takes_greatest),
-        columns=columns,
-    ).named()
+        raise InputError(f"methods.{table.label}: {table.keys.method} needs a budget, so give steps or seconds")
+    step, pairs = searcher.step_seconds(problem, parameters), problem.size + problem.cross_pairs
+    scoring = costs.exact_seconds(pairs, problem.length, len(problem.sidelobes.shifts), problem.norm.takes_greatest)
+    return searcher.memory_bytes(problem, parameters), max(budget.seconds or steps * step, step) + scoring
 
 
-def _covers(table: MethodTable, problem: Problem) -> bool:
-    lengths, sizes = table.keys.lengths, table.keys.sizes
-    return (not lengths or problem.length in lengths) and (not sizes or problem.size in sizes)
+def _users_parts(objective: Objective) -> set[str]:
+    texts = (objective.kind, objective.correlation or "", *(objective.constraints or "").split(","))
+    return {name.strip() for name in texts if is_users(name)}
 
 
 def _load(key: str, source: str | None, lengths: list[int], directory: Path) -> Family | None:
@@ -215,4 +194,4 @@ def _load(key: str, source: str | None, lengths: list[int], directory: Path) -> 
 
 def _check_count(runs: int) -> None:
     if runs > MAX_RUNS:
-        raise InputError(f"the job has more than {MAX_RUNS} runs: give fewer lengths, sizes or seeds, or split it")
+        raise InputError(f"the job has more than {MAX_RUNS:,} runs: shorten its lists, or split it")

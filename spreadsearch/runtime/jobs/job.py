@@ -4,7 +4,7 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin
 
-from pydantic import BeforeValidator, Field, StrictInt, field_validator
+from pydantic import AfterValidator, BeforeValidator, Field, StrictInt, field_validator
 
 from spreadsearch.codes.family import MAX_LENGTH, MAX_SIZE
 from spreadsearch.errors import InputError
@@ -12,6 +12,7 @@ from spreadsearch.settings import Settings
 
 MAX_JOB_BYTES = 1 << 20
 MAX_RUNS = 250_000
+MAX_WORKERS = 1000  # of one run. Its serial part leaves no gain long before that
 
 
 def grid_axis(value: Any, kind: Any = None) -> list[Any]:
@@ -22,9 +23,11 @@ def grid_axis(value: Any, kind: Any = None) -> list[Any]:
     return [value] if takes_list and not any(isinstance(item, list) for item in value) else value
 
 
-_Axis = (BeforeValidator(lambda value: grid_axis(value)), Field(min_length=1))
+_Distinct = (Field(min_length=1), AfterValidator(lambda values: list(dict.fromkeys(values))))
+_Axis = (BeforeValidator(lambda value: grid_axis(value)), *_Distinct)
 Lengths = Annotated[list[Annotated[StrictInt, Field(ge=2, le=MAX_LENGTH)]], *_Axis]
 Sizes = Annotated[list[Annotated[StrictInt, Field(ge=1, le=MAX_SIZE)]], *_Axis]
+Seeds = Annotated[list[Annotated[StrictInt, Field(ge=0, lt=2**63)]], *_Distinct]
 
 
 class Job(Settings):
@@ -33,7 +36,7 @@ class Job(Settings):
     name: str = Field(min_length=1, max_length=200)
     lengths: Lengths
     sizes: Sizes
-    seeds: list[Annotated[StrictInt, Field(ge=0, lt=2**63)]] = Field([0], min_length=1)
+    seeds: Seeds = Field([0])
     keep: str | None = None
     start: str | None = None
     baselines: bool = True
@@ -61,7 +64,7 @@ class MethodKeys(Settings):
 
     method: str
     threads: int | None = Field(None, ge=1, le=1024, strict=True)
-    workers: int | None = Field(None, ge=1, le=10_000, strict=True)
+    workers: int | None = Field(None, ge=1, le=MAX_WORKERS, strict=True)
     device: Literal["auto", "cpu", "cuda"] = "auto"
     lengths: Lengths | None = None
     sizes: Sizes | None = None

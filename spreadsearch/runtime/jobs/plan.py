@@ -13,10 +13,10 @@ MOST_LISTED = 1000
 
 def plan(grid: Grid, tasks: Sequence[Task], cpus: int) -> list[Listing]:
     """Each run with its state and its needs, then the totals. Times are for CPU cores, and rough."""
-    left = {task.runs[0].id: task for task in tasks}
+    left = {task.runs[0]: task for task in tasks[:MOST_LISTED]}
     rows = []
     for run in grid.runs[:MOST_LISTED]:
-        task, problem = left.get(run.id), run.cell.problem
+        task, problem = left.get(run), run.cell.problem
         state = "done" if not task else f"{task.position.progress:.0%} done" if task.position else "to do"
         needs = (gigabytes(LIBRARY_BYTES + run.cell.memory_bytes), _duration(task.seconds)) if task else (None, None)
         rows.append((run.id, run.cell.table.label, problem.length, problem.size, run.seed, state, *needs))

@@ -7,8 +7,9 @@ import ray
 from spreadsearch.errors import InputError
 from spreadsearch.runtime.cluster.nodes import promised_nodes
 from spreadsearch.runtime.study.plan import StudyKeys
-from spreadsearch.runtime.study.worker import UNSHARED
 from spreadsearch.store.folder import Folder
+
+UNSHARED = "give --results on storage that every node mounts, or a URI such as s3://bucket/folder"
 
 
 def check_cluster(keys: StudyKeys, folder: Folder) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, cast
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -16,7 +16,7 @@ from spreadsearch.errors import InputError
 from spreadsearch.learning.recipe import Recipe
 from spreadsearch.period.networks.settings import PeriodSettings
 from spreadsearch.predict.settings import NextBitSettings
-from spreadsearch.runtime.jobs.identity import changed_defaults, digest, generator_seed, telling_values
+from spreadsearch.runtime.jobs.identity import differing_keys, digest, generator_seed, own_id, values_in_id
 from spreadsearch.runtime.jobs.job import grid_axis
 from spreadsearch.settings import Settings
 from spreadsearch.store.trials import Record
@@ -25,7 +25,8 @@ if TYPE_CHECKING:
     from spreadsearch.learning.task import Task
 
 MAX_TRIALS = 2000
-# A task's own module needs torch, so it is imported only once the job file has been checked.
+MAX_CHOICES = 1000  # Optuna's model has a weight for each choice and trial
+# A task's own module needs torch, so only workers import it.
 _TASKS: dict[str, tuple[type[Recipe], str]] = {
     "period": (PeriodSettings, "spreadsearch.period.networks.task:PeriodTask"),
     "next-bit": (NextBitSettings, "spreadsearch.predict.task:NextBitTask"),
@@ -64,10 +65,10 @@ class _Sampling(Settings):
 
 
 class Range(Settings):
-    low: float = 0
-    high: float = 0
+    low: float = Field(0, ge=-1e15, le=1e15)  # whole numbers are exact up to there
+    high: float = Field(0, ge=-1e15, le=1e15)
     log: bool = False
-    choice: list[Any] = Field([], min_length=1)
+    choice: list[Any] = Field([], min_length=1, max_length=MAX_CHOICES)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -106,15 +107,23 @@ class Trial:
         """Whether Optuna could choose a record's settings for this trial."""
         fixed = self.settings.model_dump(mode="json", exclude=set(self.guided))
         ranged = all(record.settings.get(key) in span for key, span in self.guided.items())
-        return record.label == self.label and ranged and not changed_defaults(fixed, record.settings)
+        return record.label == self.label and ranged and not differing_keys(fixed, record.settings)
+
+
+class Work(NamedTuple):
+    trial: Trial
+    testing: bool = False  # of its model, in place of training
 
 
 @dataclass(frozen=True)
 class Plan:
     name: str
     keys: StudyKeys
-    task: "type[Task[Any]]"
     trials: dict[str, Trial]
+
+    @property
+    def task(self) -> "type[Task[Any]]":
+        return cast("type[Task[Any]]", resolve_name(_TASKS[self.keys.task][1]))
 
     def problem(self, trial: Trial) -> str:
         """Names the validation data of a trial, by the settings in which this study's problems differ."""
@@ -137,38 +146,35 @@ class Plan:
 
     def varied(self, trial: Trial, values: Mapping[str, Any], stored: Mapping[str, Record]) -> Trial:
         """The trial with these values. It gets another id if a default has changed since that id was `stored`."""
-        settings, changed = trial.settings.parse(trial.settings.model_dump() | dict(values)), set[str]()
-        while True:
-            identity = digest(self.keys.task, trial.label, telling_values(settings, also=changed))
-            before = stored[identity].settings if identity in stored else {}
-            if not (more := changed_defaults(settings.model_dump(mode="json"), before) - changed):
-                return replace(trial, id=identity, settings=settings)
-            changed |= more
+        settings = trial.settings.parse(trial.settings.model_dump() | dict(values))
+        identity = own_id(
+            lambda also: digest(self.keys.task, trial.label, values_in_id(settings, also=also)),
+            settings.model_dump(mode="json"),
+            lambda id: [stored[id].settings] if id in stored else [],
+        )
+        return replace(trial, id=identity, settings=settings)
 
     @cached_property
     def _problem_keys(self) -> list[str]:
-        return _differing(self.task.problem_keys, list(self.trials.values()))
+        return _differing_problem_keys(list(self.trials.values()))
 
 
 def plan_study(tables: dict[str, Any]) -> Plan:
     file = _File.parse(tables)
-    variants: dict[str, list[Trial]] = {}  # by their place in the file
+    trials: list[Trial] = []
     for label, variant in (file.variants or {"default": {}}).items():
         if not re.fullmatch(r"[a-z0-9][a-z0-9_.-]{0,79}", label):
             raise InputError(f"variants.{label:.80}: a label names a file, so use only a-z, 0-9 and . _ -")
         where = f"variants.{label}" if file.variants else "settings"
-        room = MAX_TRIALS - sum(map(len, variants.values()))
-        variants[where] = list(_expand(file.study, label, file.settings | variant, where, room))
-    task = resolve_name(_TASKS[file.study.task][1])
-    for where, members in variants.items():
-        if mixed := _differing(task.problem_keys, members):
-            raise InputError(
-                f"{where}: trials with different {mixed[0]} cannot be ranked: make a variant of each value"
-            )
-    return Plan(file.name, file.study, task, {trial.id: trial for members in variants.values() for trial in members})
+        members = list(_expand(file.study, label, file.settings | variant, where, MAX_TRIALS - len(trials)))
+        if mixed := _differing_problem_keys(members):
+            cure = "make a variant of each value"
+            raise InputError(f"{where}: trials with different {mixed[0]} cannot be ranked: {cure}")
+        trials += members
+    return Plan(file.name, file.study, {trial.id: trial for trial in trials})
 
 
-def _expand(study: StudyKeys, label: str, values: dict[str, Any], where: str, room: int) -> Iterator[Trial]:
+def _expand(study: StudyKeys, label: str, values: dict[str, Any], where: str, most: int) -> Iterator[Trial]:
     model, seed = _TASKS[study.task][0], study.seed
     sampling = _Sampling.parse({key: values.pop(key) for key in _Sampling.model_fields if key in values}, where)
     count = sampling.trials
@@ -179,7 +185,7 @@ def _expand(study: StudyKeys, label: str, values: dict[str, Any], where: str, ro
         raise InputError(f"{where}: `trials = N` and ranges such as {{ low = 1, high = 4 }} go together: give both")
     if sampling.search == "optuna" and not ranges:
         raise InputError(f"{where}: Optuna needs ranges such as {{ low = 1, high = 4 }}, and `trials = N`")
-    if not 0 < math.prod(map(len, axes.values())) * (count or 1) <= room:
+    if not 0 < math.prod(map(len, axes.values())) * (count or 1) <= most:
         raise InputError(f"{where}: a study has 1 to {MAX_TRIALS} trials: shorten its lists, or fill an empty one")
     for number, cell in product(range(count or 1), product(*axes.values())):
         drawn = {
@@ -189,9 +195,10 @@ def _expand(study: StudyKeys, label: str, values: dict[str, Any], where: str, ro
             for key, span in ranges.items()
         }
         settings = model.parse(dict(zip(axes, cell, strict=True)) | drawn, where)
-        identity = digest(study.task, label, telling_values(settings))
+        identity = digest(study.task, label, values_in_id(settings))
         yield Trial(identity, label, settings, bool(ranges), ranges if sampling.search == "optuna" else {})
 
 
-def _differing(keys: tuple[str, ...], trials: list[Trial]) -> list[str]:
+def _differing_problem_keys(trials: list[Trial]) -> list[str]:
+    keys = trials[0].settings.problem_keys
     return [key for key in keys if len({getattr(trial.settings, key) for trial in trials}) > 1]

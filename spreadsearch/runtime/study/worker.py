@@ -1,37 +1,32 @@
 """What a study runs on Ray's workers. They write only their own trial's checkpoint and model."""
 
-import json
+import math
 import time
-from collections.abc import Iterator
+from collections.abc import Generator
 from typing import Any
 
 import torch
-from ray import tune
 
 from spreadsearch.checksums import is_stamped
-from spreadsearch.errors import DamagedFile, InputError, describe, is_out_of_memory
+from spreadsearch.errors import DamagedFile, InputError, is_out_of_memory
 from spreadsearch.learning.models import load_model
-from spreadsearch.learning.task import Rows
 from spreadsearch.learning.training import Training
+from spreadsearch.runtime.study.cluster import UNSHARED
 from spreadsearch.runtime.study.plan import Plan, Trial
 from spreadsearch.search.devices import gpu_fault
 from spreadsearch.store.folder import Folder
 from spreadsearch.store.trials import IDENTITY, checkpoint_name, model_name
 
-UNSHARED = "give --results on storage that every node mounts, or a URI such as s3://bucket/folder"
+SLICE_SECONDS = 1.0  # of training between reports: short enough to save in the 3 s that `ray job stop` allows
+
+Results = Generator[dict[str, Any], None, None]
 
 
-def trainable(config: dict[str, Trial], plan: Plan, folder: Folder) -> None:
-    """Tune's entry point. An error is a result: Tune then tries again only for a process or a node that was lost."""
-    try:
-        for result in train(config["trial"], plan, folder):
-            tune.report({"text": json.dumps(result)})  # Tune would flatten every point of a curve into its own logs
-    except Exception as error:
-        tune.report({"text": json.dumps({"error": describe(error)})})
+def train(trial: Trial, plan: Plan, folder: Folder) -> Results:
+    """Train from the trial's checkpoint, if it has one. ASHA may end it at any result, so each follows a save.
 
-
-def train(trial: Trial, plan: Plan, folder: Folder) -> Iterator[dict[str, Any]]:
-    """Train from the trial's checkpoint, if it has one. ASHA may end it at any result, so each follows a save."""
+    In between it gives only its `progress`, and if it is closed there it saves its checkpoint.
+    """
     _check_sight(folder)
     name = checkpoint_name(trial.id)
     if folder.exists(name):
@@ -51,28 +46,41 @@ def _check_sight(folder: Folder) -> None:
         raise InputError(f"this node cannot see {folder}: {UNSHARED}")
 
 
-def _train(trial: Trial, plan: Plan, folder: Folder, snapshot: bytes | None) -> Iterator[dict[str, Any]]:
+def _train(trial: Trial, plan: Plan, folder: Folder, snapshot: bytes | None) -> Results:
     training = Training(plan.task(trial.settings), _device(plan))
     if snapshot is not None:
         training.restore(snapshot)
-    while True:
-        due = time.monotonic() + plan.keys.checkpoint_seconds
-        while (point := training.advance(due - time.monotonic())) and time.monotonic() < due:
-            if trial.sampled and point["epoch"] in plan.keys.rungs:
-                break
+
+    def save(name: str, content: bytes) -> None:
         _check_sight(folder)  # a write would make a folder that has been moved anew
-        folder.write_bytes(checkpoint_name(trial.id), training.snapshot())
-        folder.write_bytes(model_name(trial.id), training.model())
-        yield {"curve": training.progress.curve, "kept": training.progress.kept, "finished": training.done}
-        if training.done:
-            return
+        folder.write_bytes(name, content)
+
+    # However short the study's time, it must end with models to test.
+    interval = min(plan.keys.checkpoint_seconds, (plan.keys.seconds or math.inf) / 10)
+    saved = reported = time.monotonic()
+    while True:
+        point = training.advance(min(SLICE_SECONDS, interval))
+        on_rung = point and trial.sampled and point["epoch"] in plan.keys.rungs
+        if training.done or on_rung or time.monotonic() >= saved + interval:
+            save(checkpoint_name(trial.id), training.snapshot())
+            save(model_name(trial.id), training.model())
+            yield {"curve": training.progress.curve, "kept": training.progress.kept, "finished": training.done}
+            if training.done:
+                return
+            saved = time.monotonic()
+        elif time.monotonic() >= reported + SLICE_SECONDS:
+            try:
+                yield {"progress": trial.settings.share_spent(training.epoch, training.progress.seconds)}
+            except GeneratorExit:
+                return save(checkpoint_name(trial.id), training.snapshot())
+            reported = time.monotonic()
 
 
-def evaluate(trial_id: str, plan: Plan, folder: Folder) -> tuple[float, dict[str, Rows]]:
+def assess(trial: Trial, plan: Plan, folder: Folder) -> Results:
     """The test accuracy and further tables of a model that has been chosen."""
-    task, network = load_model(folder.read_bytes(model_name(trial_id)), plan.task)
+    task, network = load_model(folder.read_bytes(model_name(trial.id)), plan.task)
     network.to(_device(plan))
-    return task.assess(network, task.examples("test"))[1], task.tables(network)
+    yield {"accuracy": task.assess(network, task.examples("test"))[1], "tables": task.tables(network)}
 
 
 def _device(plan: Plan) -> str:

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 
 from spreadsearch.runtime.cluster.resources import Node, Resources
 from spreadsearch.runtime.jobs.grid import Cell, Run
-from spreadsearch.search.registry import searcher_class
 from spreadsearch.store.checkpoints import Position
 
 BATCH_SECONDS = 2.0  # small tasks go to a worker several at a time, up to this much by their estimates
@@ -49,7 +48,7 @@ def fused(tasks: Sequence[Task], needs: Resources, nodes: Sequence[Node], most_c
     queue, groups = list[Task](), defaultdict[Hashable, list[Task]](list)
     for task in tasks:
         table = task.cell.table
-        shape = searcher_class(table.keys.method).fused_shape(table.parameters, "cuda" if needs.gpu else "cpu")
+        shape = table.searcher.fused_shape(table.parameters, "cuda" if needs.gpu else "cpu")
         if shape is None or table.budget.seconds or needs.workers or task.alone or task.failed_attempts:
             queue.append(task)
         else:

@@ -13,10 +13,9 @@ from spreadsearch.runtime.cluster.nodes import Nodes
 from spreadsearch.runtime.cluster.resources import Resources
 from spreadsearch.runtime.sweep.actor import SearchActor
 from spreadsearch.runtime.sweep.backlog import Backlog, Task, fused
-from spreadsearch.runtime.watching import Running
+from spreadsearch.runtime.watching import PLACING_SECONDS, Running
 
 ATTEMPTS = 3  # of a run with no new checkpoint in between, and of starting a worker on a node
-PLACING_SECONDS = 5.0  # an actor that is not placed by then is waiting for something, and holds no other kind back
 RESTART_SECONDS = 10.0  # a generous price for swapping one worker for another
 WORTH_A_WORKER_SECONDS = 60.0  # an actor beyond what the cluster holds must have this much to do
 MOST_PENDING = 1000

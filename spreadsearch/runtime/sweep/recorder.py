@@ -29,7 +29,7 @@ class Recorder:
         self._entries += [{**run.columns, **row, "node": node[:8]} for run, row in zip(runs, rows, strict=True)]
 
     def checkpoint(self, run: Run, position: Position, snapshot: bytes) -> None:
-        self._checkpoints[run.id] = replace(position, parameters=run.cell.columns["parameters"]), snapshot
+        self._checkpoints[run.id] = replace(position, parameters=run.columns["parameters"]), snapshot
 
     def fail(self, runs: list[Run], error: str) -> None:
         for run in runs:

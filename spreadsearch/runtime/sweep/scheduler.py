@@ -15,7 +15,7 @@ from spreadsearch.runtime.sweep.backlog import Backlog, Task, fused, take
 from spreadsearch.runtime.sweep.pool import ATTEMPTS, Pool, Slot
 from spreadsearch.runtime.sweep.recorder import Recorder
 from spreadsearch.runtime.sweep.worker import Failure, Report
-from spreadsearch.runtime.watching import Running, Status
+from spreadsearch.runtime.watching import Announcer, Running, Status
 from spreadsearch.store.checkpoints import CHECKPOINTS
 
 SLICE_SECONDS = 0.5  # of work in one call: short enough to save everything in the 3 s that `ray job stop` allows
@@ -30,11 +30,11 @@ class Scheduler:
     ) -> None:
         self._unrouted, self._recorder, self._watcher = list(tasks), recorder, recorder.watcher
         self._checkpoint_seconds, self._cpus, self._users_classes = checkpoint_seconds, cpus or math.inf, classes
-        self._nodes = Nodes(any(task.cell.may_use_gpu for task in tasks), cpus, self._watcher.note)
+        self._nodes = Nodes(any(task.cell.table.may_use_gpu for task in tasks), cpus, self._watcher.note)
         self._backlog: Backlog = defaultdict(deque)
         self._pool = Pool(self._backlog, self._nodes, self._cpus)
         self._routed_for: list[Node] | None = None
-        self._waiting_for = ""
+        self._announce = Announcer(self._watcher)
 
     def drive(self, stop: threading.Event, total: int, skipped: int) -> bool:
         """Work until every run has ended, or `stop` is set. Says whether they all have."""
@@ -186,10 +186,7 @@ class Scheduler:
             self._recorder.flush()
 
     def _show(self, total: int, skipped: int) -> None:
-        wanted = "; ".join(map(str, sorted(self._pool.unplaced())[:3]))
-        if wanted and wanted != self._waiting_for:
-            self._watcher.note(f"Waiting for a node that has {wanted} free.")
-        self._waiting_for, slots, recorder = wanted, self._pool.slots, self._recorder
+        slots, wanted = self._pool.slots, "; ".join(map(str, sorted(self._pool.unplaced())[:3]))
         running = [slot.running for slot in slots if slot.tasks and slot.running]
-        counts = skipped + recorder.finished, len(recorder.failures), sum(slot.ready for slot in slots)
-        self._watcher.update(Status(total, *counts, running, wanted))
+        counts = skipped + self._recorder.finished, len(self._recorder.failures), sum(slot.ready for slot in slots)
+        self._announce(Status(total, *counts, running, wanted))

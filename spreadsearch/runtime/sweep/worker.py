@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 
 from spreadsearch.checksums import is_stamped
 from spreadsearch.errors import InputError, describe, is_out_of_memory
-from spreadsearch.runtime.cluster.blocks import cluster_map
 from spreadsearch.runtime.jobs.grid import Run
 from spreadsearch.runtime.jobs.identity import generator_seed
 from spreadsearch.search.devices import choose_device
@@ -79,8 +78,11 @@ class Worker:
     def _begin(self, offer: Offer) -> None:
         problem, keys = offer[0][0].cell.problem, offer[0][0].cell.table.keys
         self._device = choose_device(keys.device) if self._gpu else "cpu"
-        sharing = cluster_map(problem, self._threads, keys.workers)
-        self._map = self._crew.enter_context(sharing) if keys.workers else None
+        self._map = None
+        if keys.workers:
+            from spreadsearch.runtime.cluster.blocks import cluster_map  # Ray, which a brief job does without
+
+            self._map = self._crew.enter_context(cluster_map(problem, self._threads, keys.workers))
         if any(snapshot is not None and not is_stamped(snapshot) for _, snapshot in offer):
             self._doubted = [(run, None) for run, _ in offer]
         self._searches = [self._search(run, snapshot) for run, snapshot in offer]
@@ -90,7 +92,7 @@ class Worker:
     def _search(self, run: Run, snapshot: bytes | None) -> Search:
         cell, table = run.cell, run.cell.table
         arguments = (table.keys.method, table.parameters, table.budget, generator_seed(run.id))
-        search = Search(cell.problem, *arguments, self._device, self._threads, cell.start, map=self._map)
+        search = Search(cell.problem, *arguments, self._device, self._threads, cell.variant.start, map=self._map)
         if snapshot is not None:
             with suppress(DamagedSnapshot):  # it costs its work, not the run
                 search.restore(snapshot)

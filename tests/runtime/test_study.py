@@ -280,7 +280,7 @@ def test_a_study_says_what_it_waits_for_and_is_saved_by_ctrl_c_and_at_the_end_of
     assert notes.count("Waiting for a node that has 1 core free.") == 1
     assert list(out.glob("_study/checkpoints/*.safetensors"))
 
-    job.write_text(endless.replace("grace = 1", "seconds = 3"))
+    job.write_text(endless.replace("grace = 1", "seconds = 1"))
     assert not run(job, out, report=False).failures
     (row,) = pd.read_parquet(out / "trials").itertuples()
     assert (row.status, row.test_accuracy > 0.5) == ("unfinished", True)

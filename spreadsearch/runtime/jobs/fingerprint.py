@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -14,31 +15,39 @@ from spreadsearch.settings import Settings
 def fingerprint(names: Iterable[str]) -> str:
     """Of these classes, and of the numbers, functions and classes of the user's that they name. Empty for none.
 
-    It is taken from bytecode, which is what will run, and in which comments and layout leave no trace.
+    It is taken from bytecode, which is what will run, and in which comments and layout leave no trace. Other global
+    values are left out, since a path or a cache may differ from one call to the next.
     """
-    if not (classes := [KNOWN[name] for name in sorted(names)]):
+    if not (classes := tuple(KNOWN[name] for name in sorted(names))):
         return ""
-    modules, seen = {"__main__", *(module.__name__ for module in users_modules())}, set[int]()
+    modules, seen = {"__main__", *(module.__name__ for module in users_modules())}, set[Any]()
 
     def parts(value: Any, scope: dict[str, Any]) -> Iterator[Any]:
-        value = getattr(value, "fget", None) or getattr(value, "func", None) or inspect.unwrap(value)
+        if isinstance(value, property | cached_property):
+            value = value.fget if isinstance(value, property) else value.func
+        value = inspect.unwrap(value)  # class methods, caches and compiled kernels
         if isinstance(value, int | float):
             yield value
         elif isinstance(value, tuple):
             yield from (part for item in value for part in parts(item, scope))
         elif isinstance(value, CodeType):
-            yield value.co_code, value.co_names, [text for text in value.co_consts[1:] if isinstance(text, str)]
-            spaces = [scope, *(vars(each) for each in map(scope.get, value.co_names) if is_own(each))]
-            named = [space[name] for space in spaces for name in value.co_names if name in space]
-            yield from parts((*value.co_consts, *named), scope)
-        elif isinstance(value, FunctionType | type) and value.__module__ in modules and id(value) not in seen:
-            seen.add(id(value))
+            yield value.co_code, value.co_names, list(map(_text, value.co_consts))
+            imported = (each for each in map(scope.get, value.co_names) if isinstance(each, ModuleType))
+            scopes = [scope, *(vars(module) for module in imported if module.__name__ in modules)]
+            yield from parts((*value.co_consts, *(each.get(name) for each in scopes for name in value.co_names)), scope)
+        elif isinstance(value, FunctionType | type) and value.__module__ in modules and value not in seen:
+            seen.add(value)
             if isinstance(value, FunctionType):
                 yield from parts((value.__code__, value.__defaults__), value.__globals__)
             elif not issubclass(value, Settings):  # parameters enter the id by their values
-                yield from parts((*value.__bases__, *vars(value).values()), scope)
+                members = (member for name, member in vars(value).items() if name != "__firstlineno__")
+                yield from parts((*value.__bases__, *members), scope)
 
-    def is_own(value: Any) -> bool:
-        return isinstance(value, ModuleType) and value.__name__ in modules
+    return digest(*parts(classes, {}))
 
-    return digest(*parts(tuple(classes), {}))
+
+def _text(constant: Any) -> str:
+    """The same in every process, unlike the order of a set or the address of nested code."""
+    if isinstance(constant, frozenset):
+        return repr(sorted(map(repr, constant)))
+    return "" if isinstance(constant, CodeType) else repr(constant)

@@ -69,12 +69,13 @@ class _Trainable(tune.Trainable):
 class _Steering(Searcher, tune.Stopper):
     """As Tune's searcher it hands out the work, and as its stopper it sees the results."""
 
-    def __init__(self, work: Iterator[Work | None], report: Report, show: Show, stop: Event) -> None:
+    def __init__(self, work: Iterator[Work | None], report: Report, show: Show, stop: Event, seconds: float) -> None:
         super().__init__()
         self._work, self._report, self._show, self._stop = work, report, show, stop
         self._suggested: dict[str, Work] = {}
         self._running: dict[str, Running] = {}
         self._heard = self._shown = time.monotonic()
+        self._seconds, self._deadline = seconds, math.inf
         self.error: OSError | None = None
 
     def suggest(self, trial_id: str) -> Any:
@@ -89,6 +90,7 @@ class _Steering(Searcher, tune.Stopper):
 
     def _hear(self, trial_id: str, result: dict[str, Any]) -> bool:
         self._heard, work = time.monotonic(), self._suggested[trial_id]
+        self._deadline = min(self._deadline, self._heard + self._seconds)  # waiting for a node uses up no time
         if "progress" in result:
             self._running[trial_id] = Running(f"{work.trial.label} {work.trial.id}", result["progress"], math.inf)
             return False
@@ -107,7 +109,7 @@ class _Steering(Searcher, tune.Stopper):
         if (now := time.monotonic()) > self._shown + 1:
             self._shown = now
             self._show([*self._running.values()], now > self._heard + PLACING_SECONDS and _none_placed())
-        return self._stop.is_set() or self.error is not None
+        return self._stop.is_set() or self.error is not None or now > self._deadline
 
     def save(self, checkpoint_path: str) -> None: ...
 
@@ -139,14 +141,13 @@ def steer(
         warnings.catch_warnings(action="ignore"),
         stop_request() as stop,
     ):
-        steering = _Steering(work, report, show, stop)
+        steering = _Steering(work, report, show, stop, seconds or math.inf)
         tune.Tuner(
             tune.with_resources(trainable, {"cpu": keys.cpus, "gpu": keys.gpus}),
             tune_config=tune.TuneConfig(
                 search_alg=steering,
                 num_samples=-1,
                 reuse_actors=True,
-                time_budget_s=seconds,
                 max_concurrent_trials=keys.concurrency or at_once,
                 trial_dirname_creator=lambda trial: trial.trial_id,
             ),

@@ -10,6 +10,8 @@ import numpy as np
 import pyarrow.compute as pc
 
 from spreadsearch.codes.family import Family
+from spreadsearch.codes.labelled import LabelledFamily
+from spreadsearch.codes.modulation import Modulation
 from spreadsearch.codes.registers import as_chips
 from spreadsearch.errors import DamagedFile, InputError
 from spreadsearch.store.folder import Folder
@@ -59,15 +61,19 @@ def stored_family(results: str | Path | Folder, run_id: str) -> Family:
     >>> stored_family("results", board["run_id"][0]).shape
     (3, 31)
     """
-    folder = Folder(results)
+    return _labelled(Folder(results), run_id).chips
+
+
+def _labelled(folder: Folder, run_id: str) -> LabelledFamily:
     if not (folder.parts("chips") or folder.parts("runs")):
         raise InputError(f"{folder} holds no families: give the results folder of a search")
     wanted = pc.starts_with(pc.field("run_id"), run_id.strip().lower())
-    tables, runs, copies, damage = Tables.of(folder), dict[str, float | None](), [], None
+    tables, runs, copies, damage = Tables.of(folder), dict[str, dict[str, Any]](), [], None
     for name in folder.parts("runs"):
-        with suppress(DamagedFile):  # they serve only as a check
-            rows = tables.runs.read(name, ["run_id", "mean_square_auto"]).filter(wanted)
-            runs |= {row["run_id"]: row["mean_square_auto"] for row in rows.to_pylist()}
+        with suppress(DamagedFile):  # they serve only as a check, and for labels
+            runs |= {
+                row["run_id"]: row for row in tables.runs.read(name).filter(wanted).slice(0, MOST_COPIES).to_pylist()
+            }
     for name in folder.parts("chips"):
         try:
             copies += [(name, row) for row in tables.chips.read(name).filter(wanted).slice(0, MOST_COPIES).to_pylist()]
@@ -76,8 +82,9 @@ def stored_family(results: str | Path | Folder, run_id: str) -> Family:
     if len({*runs, *(row["run_id"] for _, row in copies)}) > 1:
         raise InputError(f"several run ids start with {run_id!r}: give more of the one you mean")
     for name, row in reversed(copies):
-        if (family := checked_family(row, runs.get(row["run_id"]))) is not None:
-            return family
+        run = runs.get(row["run_id"], {})
+        if (family := checked_family(row, run.get("mean_square_auto"))) is not None:
+            return _with_labels(family, run | row)
         damage = DamagedFile(f"{folder}/{name} has damaged chips for run {row['run_id']}: run its job again")
     if damage:
         raise damage
@@ -86,14 +93,27 @@ def stored_family(results: str | Path | Folder, run_id: str) -> Family:
     raise InputError(f"{folder} has no finished run {run_id!r}: take a run_id from its leaderboard")
 
 
-def export(results: str | Path | Folder, run_id: str, out: str | Path, *, overwrite: bool = False) -> Family:
-    """Write the family that a run found to a file.
+def _with_labels(family: Family, run: Mapping[str, Any]) -> LabelledFamily:
+    """`run` has the columns of `chips`, and those of `runs` if that row could be read."""
+    prns = tuple(1 + row // (2 if run.get("paired") else 1) for row in range(len(family)))
+    modulation = Modulation.parse(run["modulation"]) if run.get("modulation") else None
+    made = {"objective": run.get("objective"), "seed": run.get("seed"), "release": run.get("version")}
+    made["command"] = f"spreadsearch export --run {run['run_id']}"
+    provenance = {key: str(value) for key, value in made.items() if value is not None}
+    return LabelledFamily(run["run_id"], family, prns, run.get("chip_rate"), modulation, provenance)
+
+
+def export(
+    results: str | Path | Folder, run_id: str, out: str | Path, *, overwrite: bool = False, first_prn: int | None = None
+) -> Family:
+    """Write the family that a run found to a file, with its objective, seed and release where the format has room.
 
     Args:
         results: The results folder of a search, or its URI.
         run_id: From the leaderboard or the `runs` table. Its first digits will do, if no other id starts with them.
         out: The file to write. Its extension picks the format.
         overwrite: Whether to replace a file that exists.
+        first_prn: Number the codes, or the pairs of a paired objective, from this PRN.
 
     Returns:
         The family, as `stored_family` gives it.
@@ -106,6 +126,6 @@ def export(results: str | Path | Folder, run_id: str, out: str | Path, *, overwr
     """
     from spreadsearch.codes.writing import write_family
 
-    family = stored_family(results, run_id)
-    write_family(family, out, overwrite=overwrite)
-    return family
+    family = _labelled(Folder(results), run_id)
+    write_family(family, out, overwrite, first_prn=first_prn)
+    return family.chips

@@ -137,3 +137,10 @@ def test_a_job_saved_on_windows_is_the_same_job(write_job):
     ids = ids_of(job)
     job.write_text(job.read_text(), encoding="utf-8-sig", newline="\r\n")
     assert ids_of(job) == ids
+
+
+def test_a_job_keeps_signals_of_other_lengths_and_each_of_them_enters_the_id(write_job):
+    jobs = [{"keep": keep, "objective": "peak"} for keep in ("weil:length=13", ["weil:length=13", "gold:size=2"])]
+    (one,), (both,) = (runs_of(write_job("[methods.relax]\nsteps = 1", **job)) for job in jobs)
+    assert (one.columns["kept"], both.columns["kept"], len(both.cell.problem.kept)) == (6, 8, 2)
+    assert len({one.id, both.id, *ids_of(write_job("[methods.relax]\nsteps = 1", objective="peak"))}) == 3

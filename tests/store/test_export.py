@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
+from spreadsearch.codes.loading import load_labelled
 from spreadsearch.errors import InputError
 from spreadsearch.store.export import pack_chips, stored_family, unpack_chips
 
@@ -35,3 +36,12 @@ def test_export_replaces_a_file_only_when_told_to(cli, folder, results, entry, t
     for number, force, status, kept in [(1, [], 0, 1), (2, [], 2, 1), (2, ["--force"], 0, 2)]:
         assert cli("export", folder, "--run", entry(number)["run_id"], "--out", out, *force)[0] == status
         assert pack_chips(np.load(out)) == entry(kept)["chips"]
+
+
+def test_an_exported_file_says_how_its_codes_were_made(cli, folder, results, entry, tmp_path):
+    results.commit([entry(7, version="0.3.0", chip_rate=1.023e6, modulation="boc(1,1)")])
+    results.publish()
+    assert cli("export", folder, "--run", "0", "--out", tmp_path / "family.txt", "--first-prn", 201)[0] == 0
+    (family,) = load_labelled([tmp_path / "family.txt"])
+    assert (family.prns, family.chip_rate, str(family.modulation)) == ((201, 202, 203), 1.023e6, "boc(1,1)")
+    assert family.provenance.items() >= {"objective": "p6", "seed": "7", "release": "0.3.0"}.items()

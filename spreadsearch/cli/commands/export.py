@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from spreadsearch.cli.family_options import Force
+from spreadsearch.cli.family_options import FirstPrn, Force
 from spreadsearch.errors import InputError
 
 
@@ -13,6 +13,7 @@ def command(
     run: Annotated[
         str | None, typer.Option(metavar="RUN_ID", help="From the leaderboard. Its first digits will do.")
     ] = None,
+    first_prn: FirstPrn = None,
     force: Force = False,
 ) -> None:
     """Write the family that a run found to a file."""
@@ -20,5 +21,5 @@ def command(
 
     if run is None:
         raise InputError("give --run with an id from the leaderboard; to convert a family's file, use `generate`")
-    size, length = export(results, run, out, overwrite=force).shape
+    size, length = export(results, run, out, overwrite=force, first_prn=first_prn).shape
     print(f"Wrote {size} codes of {length} chips to {out}")

@@ -40,7 +40,7 @@ class _Worker:
             raise InputError(fault)
         if problem.norm.takes_greatest:
             scan.warm_up_lanes(problem)
-            derivatives.warm_up()
+            derivatives.warm_up(bool(problem.neighbours))
         return True
 
     def run(self, content: bytes | None, blocks: list[Any]) -> Answer:

@@ -1,16 +1,17 @@
 """A search's job file, expanded into independent runs."""
 
-import itertools
 import json
 from collections.abc import Collection, Mapping
 from contextlib import chdir
 from dataclasses import dataclass
 from functools import cache, partial
+from itertools import chain, product
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from spreadsearch.codes.family import Family
-from spreadsearch.codes.loading import load_family
+from spreadsearch.codes.labelled import LabelledFamily
+from spreadsearch.codes.loading import load_family, load_neighbours
 from spreadsearch.errors import InputError, blaming
 from spreadsearch.metrics.fast import costs
 from spreadsearch.metrics.objective import Objective
@@ -123,16 +124,19 @@ def expand(tables: Mapping[str, Any], directory: Path) -> Grid:
         objective = Objective.parse(job.objective, "objective")
         _check_count(len(job.lengths) * len(job.sizes) * len(job.seeds) * max(1, len(job.methods)))
         given = method_tables(job)
-        kept, start = (_load(key, getattr(job, key), job.lengths, directory) for key in ("keep", "start"))
-    problems = [Problem.keeping(length, size, objective, kept) for length in job.lengths for size in job.sizes]
+    kept, start = _families(job, directory)
+    first = Problem.beside(job.lengths[0], job.sizes[0], objective, kept)
+    problems = [
+        Problem(*shape, objective, first.kept_chips, first.neighbours) for shape in product(job.lengths, job.sizes)
+    ]
     baselines = [baseline_methods(problem) for problem in problems]
     added = sum(name not in job.methods for names in baselines for name in names) if job.baselines else 0
     _check_count(len(job.seeds) * (len(problems) * len(given) + added))
 
-    unasked = {name: MethodTable.of(name, {"method": name}) for name in dict.fromkeys(itertools.chain(*baselines))}
-    goal = identity.goal(problems[0], fingerprint(_users_parts(objective)))
+    unasked = {name: MethodTable.of(name, {"method": name}) for name in dict.fromkeys(chain(*baselines))}
+    goal = identity.goal(first, fingerprint(_users_parts(objective)))
     codes = {method: fingerprint([method]) for method in {table.keys.method for table in given} if is_users(method)}
-    shared = {"job": job.name, "keep": job.keep, "kept": len(problems[0].kept), "version": release()}
+    shared = {"job": job.name, "keep": job.keep, "kept": sum(len(each.chips) for each in kept), "version": release()}
     shared |= {"objective": objective.name, **objective.model_dump()}
 
     @cache
@@ -153,11 +157,11 @@ def expand(tables: Mapping[str, Any], directory: Path) -> Grid:
         present += [unasked[name] for name in existing if job.baselines and name not in job.methods]
         for table in present:
             variant = variant_of(table)
-            if (first := variants.setdefault(variant.id, variant)) is variant:
+            if (same := variants.setdefault(variant.id, variant)) is variant:
                 cell = Cell(problem, problem_id, variant, *_estimates(problem, table))
                 runs += [Run(cell, seed) for seed in job.seeds]
-            elif first.table.label != table.label and table is not unasked.get(table.label):
-                raise InputError(f"methods.{table.label}: it is the same as methods.{first.table.label}, so remove one")
+            elif same.table.label != table.label and table is not unasked.get(table.label):
+                raise InputError(f"methods.{table.label}: it is the same as methods.{same.table.label}, so remove one")
     if not runs:
         raise InputError("methods: the job has nothing to run; add a table such as [methods.anneal] with seconds = 1")
     return Grid(job, objective, [*variants.values()], runs)
@@ -173,9 +177,9 @@ def _estimates(problem: Problem, table: MethodTable) -> tuple[int, float]:
     steps = budget.steps or searcher.own_steps(problem, parameters) or 0
     if not (budget.seconds or steps):
         raise InputError(f"methods.{table.label}: {table.keys.method} needs a budget, so give steps or seconds")
-    step, pairs = searcher.step_seconds(problem, parameters), problem.size + problem.cross_pairs
-    scoring = costs.exact_seconds(pairs, problem.length, len(problem.sidelobes.shifts), problem.norm.takes_greatest)
-    return searcher.memory_bytes(problem, parameters), max(budget.seconds or steps * step, step) + scoring
+    step = searcher.step_seconds(problem, parameters)
+    seconds = max(budget.seconds or steps * step, step) + costs.scoring_seconds(problem)
+    return searcher.memory_bytes(problem, parameters), seconds
 
 
 def _users_parts(objective: Objective) -> set[str]:
@@ -183,13 +187,15 @@ def _users_parts(objective: Objective) -> set[str]:
     return {name.strip() for name in texts if is_users(name)}
 
 
-def _load(key: str, source: str | None, lengths: list[int], directory: Path) -> Family | None:
-    if source is None:
-        return None
-    if len(lengths) > 1:
-        raise InputError(f"{key}: a family has one length, so give only that one in lengths")
-    with blaming(key), chdir(directory):  # a source may hold several paths, as in "a.npy+b.npy"
-        return load_family(source, lengths[0])
+def _families(job: Job, directory: Path) -> tuple[list[LabelledFamily], Family | None]:
+    """The kept families and the start."""
+    if (job.keep or job.start) and len(job.lengths) > 1:
+        raise InputError(f"{'keep' if job.keep else 'start'}: it needs a job of one length, so split the job")
+    with chdir(directory):  # a source may hold several paths, as in "a.npy+b.npy"
+        with blaming("keep"):
+            kept = [] if job.keep is None else load_neighbours([job.keep], job.lengths[0])
+        with blaming("start"):
+            return kept, None if job.start is None else load_family(job.start, job.lengths[0])
 
 
 def _check_count(runs: int) -> None:

@@ -28,7 +28,7 @@ def digest(*parts: Any) -> str:
 
 def goal(problem: Problem, code: str = "") -> tuple[Any, ...]:
     """All of a problem but its shape. `code` is the fingerprint of any parts of the objective that are a user's."""
-    return problem.objective.model_dump(exclude_defaults=True), problem.kept_chips, *filter(None, [code])
+    return problem.objective.model_dump(exclude_defaults=True), problem.surroundings, *filter(None, [code])
 
 
 def problem_id(problem: Problem, goal: tuple[Any, ...]) -> str:

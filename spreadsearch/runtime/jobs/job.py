@@ -53,6 +53,11 @@ class Job(Settings):
             raise ValueError(f"give a count from 1 to {MAX_RUNS}, or a list of seed numbers, not {seeds!r:.60}")
         return list(range(seeds))
 
+    @field_validator("keep", mode="before")
+    @classmethod
+    def _list_to_sum(cls, keep: Any) -> Any:
+        return "+".join(map(str, keep)) or None if isinstance(keep, list) else keep
+
     @field_validator("objective", mode="before")
     @classmethod
     def _kind_to_table(cls, objective: Any) -> Any:

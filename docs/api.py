@@ -18,6 +18,7 @@ TOPICS = {  # by the start of a name's module: the longest that fits decides
     "Errors": ("errors",),
 }
 OPENING = """# API reference
+<!-- fmt: off -->
 
 Each of these names is imported from `spreadsearch`. The [glossary](glossary.md) explains the terms.
 `python docs/api.py` makes this page from the docstrings.

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from spreadsearch.metrics.exact.evaluation import evaluations
-from spreadsearch.report.families import distributions
+from spreadsearch.report.families.distributions import distributions
 from spreadsearch.report.plots import rendered
 
 parser = argparse.ArgumentParser(description=__doc__)

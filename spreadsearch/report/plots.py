@@ -3,24 +3,33 @@
 import io
 import math
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import cycle
-from typing import Any
+from typing import Any, TypeVar
 
 import matplotlib as mpl
+import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
-from matplotlib.ticker import LogLocator, NullLocator
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
+from numpy.typing import ArrayLike, NDArray
 
 from spreadsearch.report.content import Plot
 
+Item = TypeVar("Item")
+Floats = NDArray[np.float64]
+Style = dict[str, Any]  # the keywords of a line
+
 PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#56b4e9", "#7a4fb5", "#8c564b", "#444444")
 CLASSICAL_COLOURS = {"gold": "#d9a400", "weil": "#8a94a6"}
-PAGE_INCHES = 10.5
+MARKERS = "osD^vP"
+PAGE_INCHES = 9.5
+MOST_PANELS = 12
 LONGEST_LABEL = 48
 
 _RENDERING: Any = {
@@ -31,9 +40,12 @@ _RENDERING: Any = {
 }
 
 
-def panels(count: int = 1, columns: int = 3, height: float = 3.0) -> tuple[Figure, list[Axes]]:
-    """A figure as wide as the page, with `count` axes in rows of up to `columns`, each `height` inches high."""
-    columns = min(columns, count)
+def panels(count: int = 1, columns: int = 0, height: float = 3.0, shared: bool = False) -> tuple[Figure, list[Axes]]:
+    """A figure as wide as the page, with `count` axes in rows of up to `columns`, each `height` inches high.
+
+    By default rows are of three, or of four where that fills them better. With `shared`, all have the first's scales.
+    """
+    columns = min(columns or (4 if count in (4, 7, 8) else 3), count)
     rows = math.ceil(count / columns)
     width = PAGE_INCHES if columns > 1 else 0.7 * PAGE_INCHES
     figure = Figure(figsize=(width, rows * height + 0.4), layout=ConstrainedLayoutEngine(hspace=0.08))
@@ -43,7 +55,31 @@ def panels(count: int = 1, columns: int = 3, height: float = 3.0) -> tuple[Figur
         panel.grid(color="#e6e8eb", linewidth=0.7)
         panel.set_axisbelow(True)
         panel.tick_params(labelsize=9)
+        if shared and panel is not axes[0]:
+            panel.sharex(axes[0])
+            panel.sharey(axes[0])
     return figure, axes
+
+
+def evenly(items: Sequence[Item], most: int) -> list[Item]:
+    """No more than `most` of them, from the first to the last."""
+    return [items[index] for index in np.linspace(0, len(items) - 1, min(most, len(items))).round().astype(int)]
+
+
+def left_out(shown: int, count: int, things: str) -> str:
+    """A last sentence for a caption, if it needs one."""
+    return f" {shown} of {count} {things} are shown." if shown < count else ""
+
+
+def label_rows(axes: Iterable[Axes], label: str) -> None:
+    """Name the vertical axis once for each row of panels."""
+    for panel in axes:
+        if panel.get_subplotspec().is_first_col():  # type: ignore[union-attr]
+            panel.set_ylabel(label)
+
+
+def whole_ticks(panel: Axes) -> None:
+    panel.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
 
 
 def colours(labels: Iterable[str]) -> dict[str, str]:
@@ -52,16 +88,42 @@ def colours(labels: Iterable[str]) -> dict[str, str]:
     return {label: CLASSICAL_COLOURS.get(label) or next(palette) for label in dict.fromkeys(labels)}
 
 
-def shortened(label: str) -> str:
+def line_styles(labels: Iterable[str]) -> dict[str, Style]:
+    """Each line is wider and paler than the last and lies under it, so lines that coincide all show, even in grey."""
+    return {
+        label: {
+            "color": _paler(colour, 0.2 * min(place, 3)),
+            "linewidth": 1.3 + 1.5 * min(place, 4),
+            "zorder": 2 + 1 / (1 + place),
+            "marker": MARKERS[place % len(MARKERS)],
+            "markersize": 5 + 2.5 * min(place, 4),
+        }
+        for place, (label, colour) in enumerate(colours(labels).items())
+    }
+
+
+def _paler(colour: str, share: float) -> tuple[float, ...]:
+    return tuple(part + share * (1 - part) for part in to_rgb(colour))
+
+
+def in_decibels(shares: ArrayLike) -> Floats:
+    """Of magnitudes, as shares of the main peak. A magnitude of 0 becomes NaN, which is left undrawn."""
+    values = np.asarray(shares, np.float64)
+    return 20 * np.log10(np.where(values > 0, values, np.nan))
+
+
+def shortened(label: str, longest: int = LONGEST_LABEL) -> str:
     """The end of a long label, which is where paths differ."""
-    return label if len(label) <= LONGEST_LABEL else "…" + label[1 - LONGEST_LABEL :]
+    return label if len(label) <= longest else "…" + label[1 - longest :]
 
 
-def legend(figure: Figure, colour_of: dict[str, str]) -> None:
-    """One legend above all the panels."""
-    labels = list(map(shortened, colour_of))
-    handles = [Line2D([], [], color=colour, linewidth=2.5) for colour in colour_of.values()]
-    columns = max(1, int(11 * figure.get_figwidth()) // (8 + max(map(len, labels), default=0)))
+def legend(figure: Figure, looks: Mapping[str, str | Style]) -> None:
+    """One legend above all the panels, from each label's colour or style."""
+    labels = list(map(shortened, looks))
+    styles = [{"color": look, "linewidth": 2.5} if isinstance(look, str) else look for look in looks.values()]
+    handles = [Line2D([], [], **style) for style in styles]
+    letters, widths = int(11 * figure.get_figwidth()), [8 + len(label) for label in labels]
+    columns = max(1, len(labels) if sum(widths) <= letters else letters // max(widths))
     figure.legend(handles, labels, loc="outside upper center", ncols=columns, frameon=False)
 
 

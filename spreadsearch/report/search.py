@@ -1,31 +1,33 @@
 """The sections of a search: who won, by how much at each size, and how fast."""
 
+from itertools import cycle
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
 from spreadsearch.metrics.exact.bounds import gap
 from spreadsearch.metrics.exact.merit import welch_bound
-from spreadsearch.report.content import Plot, Section, Table
+from spreadsearch.report.content import Block, Headline, Plot, Section, Table
 from spreadsearch.report.paper import paper_plots
-from spreadsearch.report.plots import CLASSICAL_COLOURS, colours, finish, legend, panels
+from spreadsearch.report.plots import (
+    CLASSICAL_COLOURS,
+    MARKERS,
+    MOST_PANELS,
+    colours,
+    evenly,
+    finish,
+    label_rows,
+    left_out,
+    legend,
+    panels,
+)
 from spreadsearch.store.folder import Folder
 from spreadsearch.store.leaderboard import shown_figures
 
 MOST_ROWS = 2000
-MOST_LENGTHS = 12
 MOST_PROBLEMS = 9
 MOST_SEEDS = 5
-
-_COLUMNS = {
-    "label": "Label",
-    "length": "Length",
-    "size": "Size",
-    "rank": "Rank",
-    "score": "Best score",
-    "median_score": "Median",
-    "seeds": "Seeds",
-}
 
 
 def search_sections(folder: Folder, board: pd.DataFrame) -> list[Section]:
@@ -56,23 +58,30 @@ def search_sections(folder: Folder, board: pd.DataFrame) -> list[Section]:
     return sections or [Section("Leaderboard", ["No run has finished yet."])]
 
 
-def _leaderboard(objective: str, board: pd.DataFrame) -> list[str | Table]:
-    shown = board.head(MOST_ROWS).round({"seconds": 2})
+def _leaderboard(objective: str, board: pd.DataFrame) -> list[Block]:
+    shown, problems = board.head(MOST_ROWS).round({"seconds": 2}), board["problem_id"].nunique()
     wins = board.loc[board["rank"] == 1, "label"].value_counts()
-    summary = (
-        f"The objective is {objective}, and lower is better. First places on {board['problem_id'].nunique()} "
-        f"problems, ties included: {', '.join(f'{label} {count}' for label, count in wins.items())}."
+    firsts = ", ".join(f"{label} on {count}" for label, count in wins.items())
+    headline = (
+        f"First place, of {problems} problems: {firsts}." if problems > 1 else f"First place: {', '.join(wins.index)}."
     )
     aperiodic = bool(board["aperiodic"].iloc[0])
-    figures = {column: heading.capitalize() for column, heading in shown_figures(aperiodic).items()}
-    columns = _COLUMNS | figures | {"seconds": "Seconds", "run_id": "Run"}
-    caption = "The best run of each label. The peaks are the greatest sidelobe magnitudes, over all lags."
+    columns = {"label": "Label", "rank": "Rank", "score": "Score"}
+    if board["seeds"].max() > 1:
+        columns |= {"score": "Best score", "median_score": "Median", "seeds": "Seeds"}
+    columns |= {column: heading.capitalize() for column, heading in shown_figures(aperiodic).items()}
+    columns |= {"seconds": "Seconds", "run_id": "Run"}
+    rows: list[list[object]] = []
+    winners = []
+    for _, own in shown.groupby("problem_id", sort=False):
+        rows.append([f"{own['size'].iloc[0]} × {own['length'].iloc[0]} chips"])
+        winners += (len(rows) + np.flatnonzero(own["rank"] == 1)).tolist()
+        rows += own[list(columns)].to_numpy(object).tolist()
+    caption = "The best run of each label. The peaks are the highest sidelobes over all lags, with no Doppler."
     if not aperiodic:
         caption += " The gap places the mean square between its bound (0) and that of random codes (about 1)."
-    if len(shown) < len(board):
-        caption += f" These are the first {len(shown)} of the {len(board)} rows in leaderboard.parquet."
-    rows = shown[list(columns)].to_numpy(object).tolist()
-    return [summary, Table(list(columns.values()), rows, caption, np.flatnonzero(shown["rank"] == 1).tolist())]
+    table = Table(list(columns.values()), rows, caption + left_out(len(shown), len(board), "rows"), winners)
+    return [Headline(headline), f"The objective is {objective}, and lower is better. A tie counts for each.", table]
 
 
 def _measure(board: pd.DataFrame) -> str:
@@ -100,41 +109,35 @@ def _scale(panel: Axes, measure: str, values: list[float]) -> None:
         panel.set_yscale("symlog", linthresh=threshold, linscale=0.4)
         panel.axhline(0, color="black", linestyle=":", linewidth=1.2)
         panel.set_ylim(-0.2 * threshold, 1.4 * max([*values, 1]))
-    if panel.get_subplotspec().is_first_col():  # type: ignore[union-attr]
-        panel.set_ylabel(measure)
-
-
-def _spread(items: list[int], most: int) -> list[int]:
-    return [items[index] for index in np.linspace(0, len(items) - 1, min(most, len(items))).round().astype(int)]
 
 
 def _by_size(board: pd.DataFrame, colour_of: dict[str, str]) -> Plot:
     measure, first = _measure(board), board.iloc[0]
     every = sorted(board["length"].unique())
-    lengths = _spread(every, MOST_LENGTHS)
+    lengths = evenly(every, MOST_PANELS)
     welch = _bounds_hold(board) and first["kind"] == "peak" and first["auto_weight"] >= 1
-    figure, axes = panels(len(lengths), 4 if len(lengths) in (4, 7, 8) else 3)
+    figure, axes = panels(len(lengths))
     for panel, length in zip(axes, lengths, strict=True):
         rows = board[board["length"] == length].sort_values("size")
-        for label, own in rows.groupby("label"):
-            panel.plot(own["size"], _values(own, measure), "o-", color=colour_of[str(label)], markersize=4)
+        for (label, own), marker in zip(rows.groupby("label"), cycle(MARKERS)):  # hollow, so that ties show
+            panel.plot(own["size"], _values(own, measure), color=colour_of[str(label)], marker=marker, mfc="none")
         sizes = rows["size"].unique()
         if welch:
             panel.plot(sizes, [welch_bound(size, length) for size in sizes], "_:", color="black", linewidth=1.2)
         panel.set(title=f"{length} chips", xlabel="Codes in the family")
-        panel.set_xticks(_spread(list(sizes), 6))
+        panel.set_xticks(evenly(list(sizes), 6))
         _scale(panel, measure, _values(board, measure))
+    label_rows(axes, measure)
     legend(figure, colour_of)
     caption = "The best run of each label."
     caption += " The dotted line is the bound, which no family can pass." if welch or measure == "Gap" else ""
-    caption += f" {len(lengths)} of {len(every)} lengths are shown." if len(lengths) < len(every) else ""
-    return finish(figure, caption)
+    return finish(figure, caption + left_out(len(lengths), len(every), "lengths"))
 
 
 def _progress(board: pd.DataFrame, curves: pd.DataFrame, clock: str, colour_of: dict[str, str]) -> Plot:
     measure, problems = _measure(board), board.drop_duplicates("problem_id")
-    shown = problems.iloc[_spread(list(range(len(problems))), MOST_PROBLEMS)]
-    figure, axes = panels(len(shown), 2 if len(shown) == 4 else 3)
+    shown = problems.iloc[evenly(range(len(problems)), MOST_PROBLEMS)]
+    figure, axes = panels(len(shown))
     for panel, problem in zip(axes, shown.itertuples(), strict=True):
         best = board[board["problem_id"] == problem.problem_id]
         levels = best[best["method"].isin(CLASSICAL_COLOURS)]
@@ -148,9 +151,9 @@ def _progress(board: pd.DataFrame, curves: pd.DataFrame, clock: str, colour_of: 
         panel.set(title=f"{problem.size} × {problem.length}", xlabel="Steps" if clock == "step" else "Seconds")
         panel.set_xscale("log" if len(points) else "linear")
         _scale(panel, measure, _values(points, measure) + _values(levels, measure))
+    label_rows(axes, measure)
     legend(figure, colour_of)
     caption = f"The best family so far, one line a run, for up to {MOST_SEEDS} seeds."
     caption += " Dashed lines are the sampled baselines." if board["method"].isin(CLASSICAL_COLOURS).any() else ""
     caption += " A step costs more in some methods than in others." if clock == "step" else ""
-    caption += f" {len(shown)} of {len(problems)} problems are shown." if len(shown) < len(problems) else ""
-    return finish(figure, caption)
+    return finish(figure, caption + left_out(len(shown), len(problems), "problems"))

@@ -1,15 +1,18 @@
 """The sections of any study: the best of each variant, its training, and what the settings did."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
-from spreadsearch.report.content import Plot, Section, Table
-from spreadsearch.report.plots import colours, finish, legend, panels
+from spreadsearch.cells import Prose, cell_text
+from spreadsearch.report.content import Block, Plot, Section, Table
+from spreadsearch.report.period import period_sections
+from spreadsearch.report.plots import MOST_PANELS, colours, finish, label_rows, legend, panels, whole_ticks
 from spreadsearch.store.folder import Folder
 from spreadsearch.store.trials import TRIALS
 
 MOST_ROWS = 500
-MOST_PANELS = 12
 
 
 def study_sections(folder: Folder) -> list[Section]:
@@ -29,17 +32,37 @@ def study_sections(folder: Folder) -> list[Section]:
         ]
     if (trials["task"] == "next-bit").all() and folder.exists("accuracy.parquet"):
         sections.append(Section("Next-bit accuracy", _accuracy(folder.read_table("accuracy.parquet").to_pandas())))
+    sections += period_sections(folder)
     if effects := _effects(trials.dropna(subset="validation_accuracy"), varied):
         sections.append(Section("Settings", [effects]))
-    columns = ["label", "status", "validation_accuracy", "epochs_run", "seconds", *varied, "trial_id", "error"]
-    ranked = trials.sort_values(["problem", "validation_accuracy"], ascending=[True, False])[columns]
-    return [*sections, Section("Trials", [_table(ranked, f"{min(len(trials), MOST_ROWS)} of {len(trials)} trials.")])]
+    return [*sections, Section("Trials", [_trials(trials, varied)])]
 
 
 def _table(frame: pd.DataFrame, caption: str) -> Table:
-    frame = frame.loc[:, (frame.notna() & (frame != "")).any()].head(MOST_ROWS)
+    frame = frame.loc[:, (frame.notna() & (frame != "")).any()].head(MOST_ROWS).round({"seconds": 1})
     headers = [str(name).replace("_", " ").capitalize() for name in frame.columns]
     return Table(headers, frame.astype(object).to_numpy().tolist(), caption)
+
+
+def _trials(trials: pd.DataFrame, varied: list[str]) -> Table:
+    """A group for each variant. A column for each setting would not fit the page."""
+    ranked = trials.sort_values(["problem", "validation_accuracy"], ascending=[True, False]).head(MOST_ROWS)
+    columns = ["trial_id", "status", "validation_accuracy", "epochs_run", "seconds"]
+    rows: list[list[object]] = []
+    for label, own in ranked.round({"seconds": 1}).groupby("label", sort=False):
+        swept = [name for name in varied if own[name].nunique(dropna=False) > 1]
+        shared = _settings_text(own.iloc[0], [name for name in varied if name not in swept])
+        rows.append([f"{label}: {shared}" if shared else label])
+        for _, trial in own.iterrows():
+            notes = [_settings_text(trial, swept), trial["error"] if pd.notna(trial["error"]) else ""]
+            rows.append([*trial[columns], Prose("; ".join(filter(None, notes)))])
+    headers = ["Trial", "Status", "Validation accuracy", "Epochs", "Seconds", Prose("Its own settings, and any error")]
+    caption = f"{len(ranked)} of {len(trials)} trials, best first. Settings that are the same in all are left out."
+    return Table(headers, rows, caption)
+
+
+def _settings_text(trial: "pd.Series[Any]", names: list[str]) -> str:
+    return ", ".join(f"{name}={cell_text(trial[name])}" for name in names if pd.notna(trial[name]))
 
 
 def _curves(curves: pd.DataFrame, board: pd.DataFrame) -> Plot:
@@ -53,7 +76,9 @@ def _curves(curves: pd.DataFrame, board: pd.DataFrame) -> Plot:
                 continue
             for split, colour in colour_of.items():
                 panel.plot(points["epoch"], points[f"{split}_accuracy"], ".-", color=colour, ms=3, zorder=3)
-        panel.set(title=label, xlabel="epoch", ylabel="accuracy")
+        panel.set(title=label, xlabel="Epoch")
+        whole_ticks(panel)
+    label_rows(axes, "Accuracy")
     legend(figure, colour_of)
     return finish(figure, "The best trial of each variant. Grey lines are the other trials, on validation data.")
 
@@ -75,24 +100,27 @@ def _effects(trials: pd.DataFrame, varied: list[str]) -> Plot | None:
         panel.scatter(values, rows["validation_accuracy"], c=rows["status"].map(colour_of).tolist(), s=18)
         if values.dtype.kind in "if" and 0 < 8 * float(values.min()) < float(values.max()):
             panel.set_xscale("log")
+        elif values.dtype.kind == "i":
+            whole_ticks(panel)
         panel.set(title=label, xlabel=name)
+    label_rows(axes, "Validation accuracy")
     legend(figure, {status: colour for status, colour in colour_of.items() if status in set(trials["status"])})
     return finish(figure, "Validation accuracy against each setting. ASHA stops the trials that fall behind.")
 
 
-def _accuracy(table: pd.DataFrame) -> list[str | Table | Plot]:
+def _accuracy(table: pd.DataFrame) -> list[Block]:
     rows = table[table["facts"] == table.groupby("label")["facts"].transform("max")]
     labels = list(rows["label"].unique())
     figure, axes = panels(2, height=1 + 0.25 * len(labels))
     colour_of = colours(rows["predictor"])
     for panel, against in zip(axes, ("true", "noisy"), strict=True):
-        for predictor, points in rows[rows["against"] == against].groupby("predictor"):
+        for place, (predictor, points) in enumerate(rows[rows["against"] == against].groupby("predictor")):
             spread = [points["accuracy"] - points["low"], points["high"] - points["accuracy"]]
-            heights = points["label"].map(labels.index)
+            heights = points["label"].map(labels.index) + 0.25 * (place - 0.5)  # equal accuracies must both show
             panel.errorbar(points["accuracy"], heights, xerr=spread, fmt="o", color=colour_of[str(predictor)], ms=4)
         panel.axvline(0.5, color="#8a94a6", linestyle="--")
         panel.set_yticks(range(len(labels)), labels if against == "true" else [""] * len(labels))
-        panel.set(xlabel=f"accuracy against the {against} bit", ylim=(len(labels) - 0.5, -0.5))
+        panel.set(xlabel=f"Accuracy against the {against} bit", ylim=(len(labels) - 0.5, -0.5))
     legend(figure, colour_of)
     return [
         finish(figure, "Fresh facts, with exact 95% intervals. Both predictors learn from the same training facts."),

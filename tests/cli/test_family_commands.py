@@ -64,8 +64,8 @@ def test_a_mistake_is_one_line_and_leaves_nothing(cli, tmp_path, monkeypatch, ar
 
 def test_every_against_counts_and_a_shared_code_is_named(cli):
     _, table, _ = cli("evaluate", "weil", "--length", 31, "--size", 2, "--against", "weil", "--against", "gold")
-    assert "weil+gold" in table
-    assert "codes 1 and 1, lag 0 (the same code)" in table
+    assert all(f"Peaks with {name}" in table for name in ("weil", "gold"))
+    assert "our PRN 1, their 1 (the same code)" in table
 
 
 def test_the_version_is_that_of_the_package(cli):

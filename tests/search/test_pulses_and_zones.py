@@ -67,7 +67,7 @@ def test_evaluate_and_report_take_the_options(cli, tmp_path, options):
     status, table, _ = cli("evaluate", *arguments)
     assert (status, cli("report", *arguments, "--out", tmp_path / "r.html")[0]) == (0, 0)
     for text in (table, (tmp_path / "r.html").read_text()):
-        assert ("aperiodic cross" in text, "odd cross" in text) == ("aperiodic" in options, "aperiodic" not in options)
+        assert ("Aperiodic cross" in text, "Odd cross" in text) == ("aperiodic" in options, "aperiodic" not in options)
         assert ("Lags that count" in text) == ("lags" in options)
 
 
@@ -78,8 +78,8 @@ def test_tables_under_doppler_say_so_and_count_it(cli, tmp_path):
     assert "the worst over ±30 Hz" in table
     assert max(map(float, row[2:6])) == pytest.approx(float(row[1]), abs=0.051)
     _, table, _ = cli("evaluate", tmp_path / "d.npy", "--against", "gold:length=63", *moving)
-    assert "Peak against it at 0 Hz, even" in table
-    assert "Peak against it within ±30 Hz, odd" in table
+    assert "Even peak at 0 Hz" in table
+    assert "Odd peak within ±30 Hz" in table
 
 
 def test_a_chip_rate_alone_checks_the_result_under_doppler():

@@ -1,0 +1,1 @@
+"""The report on families, for a design review: a file for each kind of section."""

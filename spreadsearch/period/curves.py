@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import fft
 
+from spreadsearch.period.arrays import Floats, Samples, power_of
 from spreadsearch.period.estimators.cancelling import without_period
-from spreadsearch.period.estimators.conditioning import View, power_of, views
-from spreadsearch.period.estimators.finding import Samples
-from spreadsearch.period.estimators.lags import Floats, lag_profile
+from spreadsearch.period.estimators.conditioning import View, views
+from spreadsearch.period.estimators.lags import lag_profile
 
 _BINS = 1024
 _POINTS = 1200
@@ -43,7 +43,7 @@ def combs(samples: Samples, periods: Sequence[float]) -> list[Comb]:
         samples = without_period(samples, periods[index - 1]) if index else samples
         view = next(views(samples), View(samples))
         window = 1 << max(round(np.log2(period / view.step)), 3)
-        profile = lag_profile(view, window, 1 << 21)
+        profile = lag_profile(view, window)
         # Even noise is correlated at the first lags, and the last have too few products.
         last = min(_TEETH * period / view.step, 0.9 * profile.reach)
         places = np.arange(int(min(period / view.step, last) / 8 * profile.density), int(last * profile.density))

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from spreadsearch.period.arrays import phasors
+
 
 @dataclass(frozen=True)
 class Emitter:
@@ -27,7 +29,7 @@ def simulate_scene(emitters: Sequence[Emitter], samples: int, seed: int = 0, *, 
         symbol = np.tile(np.asarray(emitter.chips, np.int8), emitter.periods_per_symbol)
         places = (random.uniform(0, len(symbol)) + time / emitter.samples_per_chip).astype(np.intp)
         data = random.choice(np.array([1, -1], np.int8), places[-1] // len(symbol) + 1)
-        angles = (2 * np.pi * ((emitter.carrier * time + random.random()) % 1)).astype(np.float32)
+        carrier = phasors(emitter.carrier * time + random.random())
         envelope = np.outer(data, symbol).ravel()[places] * np.float32(10 ** (emitter.snr_db / 20))
-        record += envelope * (np.cos(angles) + 1j * np.sin(angles))
+        record += envelope * carrier
     return record.real.copy() if real else record

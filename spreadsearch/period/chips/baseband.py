@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import fft, ndimage
 
+from spreadsearch.period.arrays import Samples, power_of, tone, unit_power
 from spreadsearch.period.estimators.cancelling import resampled
-from spreadsearch.period.estimators.conditioning import power_of, tapered, unit_power
-from spreadsearch.period.estimators.finding import Samples
+from spreadsearch.period.estimators.conditioning import tapered
 
 MOST_PERIODS = 400
 _TONE = 30.0  # times the power of the strongest lines nearby
@@ -50,15 +50,9 @@ def baseband(samples: Samples, period: float, *, upper_half: bool) -> Baseband:
     if whole is not samples:
         # Resampling tears a signal that lies across the edge of the band, so it is first moved to the middle.
         centre = _centre(Baseband(whole, length, period, shift, length).whole_rows) * length
-        whole, _ = resampled(samples * turning(-centre / own_period, len(samples)), own_period)
+        whole, _ = resampled(samples * tone(-centre / own_period, len(samples)), own_period)
         shift += centre
     return Baseband(unit_power(whole), length, period, shift, round(own_period))
-
-
-def turning(frequency: float, count: int) -> Samples:
-    """A carrier of this many cycles a sample."""
-    angles = (2 * np.pi * (frequency * np.arange(count) % 1)).astype(np.float32)
-    return np.asarray(np.cos(angles) + 1j * np.sin(angles))
 
 
 def _without_tones(samples: Samples, period: float) -> Samples:

@@ -10,13 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft, special
 
+from spreadsearch.period.arrays import Floats, Samples, power_of
 from spreadsearch.period.chips.baseband import Baseband, baseband
 from spreadsearch.period.chips.separation import guesses
 from spreadsearch.period.chips.tracking import Track
 from spreadsearch.period.chips.waveform import FEWEST_CHIPS, Chips
-from spreadsearch.period.estimators.conditioning import power_of
-from spreadsearch.period.estimators.finding import Samples
-from spreadsearch.period.estimators.lags import Floats
 
 MOST_WRONG = 0.1  # the expected share of wrong chips in a code that is given
 MOST_TRANSMITTERS = 32

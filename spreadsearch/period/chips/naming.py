@@ -11,8 +11,8 @@ from spreadsearch.codes.family import Family
 from spreadsearch.codes.polynomials import Delays, polynomial_text
 from spreadsearch.codes.registers import primitive_pair
 from spreadsearch.codes.signals.gnss import SIGNALS
+from spreadsearch.period.arrays import Floats
 from spreadsearch.period.chips.extraction import agreement
-from spreadsearch.period.estimators.lags import Floats
 
 _LEAST_AGREEMENT = 0.6  # a fifth of the chips wrong; other codes of the deployed lengths stay under 0.2
 # Of the searches for one code's register. A short stream's search takes all the time it is given, even if it succeeds.

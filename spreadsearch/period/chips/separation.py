@@ -12,11 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft, ndimage
 
+from spreadsearch.period.arrays import Samples, power_of
 from spreadsearch.period.chips.baseband import Baseband
 from spreadsearch.period.chips.symbols import bpsk_carriers, nearest_bpsk, unit
 from spreadsearch.period.estimators.cancelling import signal_rank
-from spreadsearch.period.estimators.conditioning import power_of
-from spreadsearch.period.estimators.finding import Samples
 
 _BANDS = 48
 _MOST_RANK = 48

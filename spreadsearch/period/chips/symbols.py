@@ -4,8 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft, ndimage
 
-from spreadsearch.period.estimators.finding import Samples
-from spreadsearch.period.estimators.lags import Floats
+from spreadsearch.period.arrays import Floats, Samples
 
 _STEADY_PERIODS = 33  # over which a carrier is taken to keep its frequency
 _BPSK_COHERENCE = 0.4

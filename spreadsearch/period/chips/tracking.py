@@ -6,21 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import fft, ndimage
 
-from spreadsearch.period.chips.baseband import Baseband, turning
+from spreadsearch.period.arrays import Floats, Samples, phasors, power_of, tone, vertex
+from spreadsearch.period.chips.baseband import Baseband
 from spreadsearch.period.chips.separation import Guess
 from spreadsearch.period.chips.symbols import bpsk_carriers, nearest_bpsk, unit
-from spreadsearch.period.chips.waveform import (
-    Chips,
-    best_chips,
-    bin_numbers,
-    carrier_of,
-    chips_of,
-    peak_frequency,
-    vertex,
-)
-from spreadsearch.period.estimators.conditioning import power_of
-from spreadsearch.period.estimators.finding import Samples
-from spreadsearch.period.estimators.lags import Floats
+from spreadsearch.period.chips.waveform import Chips, best_chips, bin_numbers, carrier_of, chips_of, peak_frequency
 
 _BLOCKS = 8  # of periods, within which the code's drift is ignored
 _PARTS = 8  # of a period
@@ -43,7 +33,7 @@ class Track:
     @classmethod
     def from_guess(cls, record: Baseband, guess: Guess, likely_counts: Collection[int]) -> "Track":
         carrier = carrier_of(guess.waveform, guess.band)
-        spectrum = fft.fft(guess.waveform * turning(-carrier / record.length, record.length))
+        spectrum = fft.fft(guess.waveform * tone(-carrier / record.length, record.length))
         chips = best_chips(spectrum, likely_counts, record.sampled)
         return cls(record, guess.start, carrier, spectrum, chips, np.zeros(0, np.complex64))
 
@@ -66,7 +56,7 @@ class Track:
         error = peak_frequency(sums.sum(axis=0) * fft.ifft(template).conj(), -1, 1)
         if is_bpsk and abs(finer := (turns[0] - self.carrier - error + 0.25) % 0.5 - 0.25) < 0.1:
             error += finer
-        spectra = fft.fft(sums * turning(-error / length, length))
+        spectra = fft.fft(sums * tone(-error / length, length))
         self.carrier += error
         self.drift = self._best_drift(spectra * template.conj())
         self.spectrum = np.sum(spectra * self._delays().conj(), axis=0) * (length / len(self.record.samples))
@@ -84,10 +74,10 @@ class Track:
             ndimage.uniform_filter1d(each * impulses.conj(), width, mode="wrap") for each in (self.spectrum, impulses)
         )
         replicas = self._replicas(impulses * shared / (own.real + 1e-3 * own.real.mean() + 1e-20), len(self.symbols))
-        return np.asarray(replicas * self.symbols[:, None] * turning(self.carrier / length, length))
+        return np.asarray(replicas * self.symbols[:, None] * tone(self.carrier / length, length))
 
     def _rows(self) -> Samples:
-        return self.record.rows(self.start) * turning(-self.carrier / self.record.length, self.record.length)
+        return self.record.rows(self.start) * tone(-self.carrier / self.record.length, self.record.length)
 
     def _delays(self) -> Samples:
         """Shape (blocks, bins): the factors that delay a spectrum to each block."""
@@ -118,7 +108,7 @@ class Track:
         reach = min(_SLIP_CHIPS * chip, length // 4)
         offsets = np.arange(-reach, reach)
         places = move + offsets + length * np.arange(len(symbols) + 1)[:, None]
-        near = flat.take(places, mode="clip") * turning(-self.carrier / length, len(offsets))
+        near = flat.take(places, mode="clip") * tone(-self.carrier / length, len(offsets))
         as_head, as_tail = (
             power_of(ndimage.uniform_filter1d(symbols.conj() @ rows, chip)) for rows in (near[:-1], near[1:])
         )
@@ -135,5 +125,4 @@ class Track:
 def _ramps(drift: float, bins: Samples) -> Samples:
     """`drift` is in periods over the record, and is 0 at the record's middle."""
     places: Floats = (np.arange(_BLOCKS) + 0.5) / _BLOCKS - 0.5
-    angles = (-2 * np.pi * drift * places[:, None] * bins).astype(np.float32)
-    return np.asarray(np.cos(angles) + 1j * np.sin(angles))
+    return phasors(-drift * places[:, None] * bins)

@@ -11,8 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft, special
 
-from spreadsearch.period.estimators.finding import Samples
-from spreadsearch.period.estimators.lags import Floats
+from spreadsearch.period.arrays import Floats, Samples, vertex
 
 FEWEST_CHIPS = 7
 _ALL_COUNTS_TO = 64  # a shorter code's chip-rate line is lost among its other lines
@@ -58,11 +57,6 @@ def peak_frequency(values: Samples, low: float, high: float) -> float:
     bins = np.arange(math.floor(4 * low), math.ceil(4 * high) + 1)
     best = bins[power.take(bins, mode="wrap").argmax()]
     return float(best + vertex(*power.take(best + np.arange(-1, 2), mode="wrap"))) / 4
-
-
-def vertex(before: float, peak: float, after: float) -> float:
-    """Where the parabola through three evenly spaced values is highest, in steps from the middle one."""
-    return float(np.clip((after - before) / max(2 * (2 * peak - before - after), 1e-20), -1, 1))
 
 
 def carrier_of(waveform: Samples, band: NDArray[np.intp]) -> float:

@@ -14,8 +14,9 @@ from numpy.typing import NDArray
 
 from spreadsearch.codes.registers import primitive_delays, register_bits
 from spreadsearch.errors import InputError
-from spreadsearch.period.estimators.conditioning import View, unit_power
-from spreadsearch.period.estimators.finding import Finding, Samples, likeliest, likeliest_or_none
+from spreadsearch.period.arrays import Samples, unit_power
+from spreadsearch.period.estimators.conditioning import View
+from spreadsearch.period.estimators.finding import Finding, likeliest, likeliest_or_none
 from spreadsearch.period.estimators.segments import cut, unit_rows
 
 LENGTHS = tuple(2**degree - 1 for degree in range(5, 14))

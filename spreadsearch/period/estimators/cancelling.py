@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
-from spreadsearch.period.estimators.finding import Samples
+from spreadsearch.period.arrays import Samples
 
 _BLOCK = 256  # periods treated together
 

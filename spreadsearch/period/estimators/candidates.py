@@ -7,11 +7,11 @@ from itertools import takewhile
 
 import numpy as np
 
-from spreadsearch.period.estimators.blind import BlindSearch
-from spreadsearch.period.estimators.conditioning import View, unit_power, views
+from spreadsearch.period.arrays import Floats, Samples, unit_power
+from spreadsearch.period.estimators.combs import Combs
+from spreadsearch.period.estimators.conditioning import View, views
 from spreadsearch.period.estimators.evidence import evidence, explained
-from spreadsearch.period.estimators.finding import Finding, Samples, likeliest
-from spreadsearch.period.estimators.lags import Floats
+from spreadsearch.period.estimators.finding import Finding, likeliest
 
 _MOST_ORDER = 384  # of a correlation matrix
 _DECISIVE = 50.0  # a lead, in log odds, after which no other view is tried
@@ -25,7 +25,7 @@ def choose_period(samples: Samples, candidates: Sequence[float]) -> Finding:
         if periods.min() < 2:
             continue
         found = _weigh(view, periods)
-        if view.least_share and explained(view, periods[found.argmax()], math.inf)[0] < view.least_share:
+        if view.least_share and explained(view, periods[found.argmax()]).share < view.least_share:
             continue
         if view.step > 1 and view.white:  # real samples may be a real signal at baseband, rather than one at an IF
             found = np.logaddexp(found, _weigh(View(unit_power(samples - samples.mean())), np.array(candidates)))
@@ -50,7 +50,7 @@ def _without_multiples(view: View, periods: Floats, odds: Floats) -> Floats:
     divides = np.abs(ratios - np.round(ratios)) < 1e-4 * ratios
     best = odds.argmax()
     if divides[best].sum() > 1:
-        sure = takewhile(lambda step: step[1] > 0.95, BlindSearch(view).divisions(periods[best]))
+        sure = takewhile(lambda step: step[1] > 0.95, Combs(view).divisions(periods[best]))
         fundamental = min((period for period, _ in sure), default=periods[best])
         shortest = np.where(divides[best] & (periods > 0.99 * fundamental), periods, math.inf).argmin()
         if shortest != best:

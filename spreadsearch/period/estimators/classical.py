@@ -13,9 +13,10 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
-from spreadsearch.period.estimators.conditioning import View, power_of, views
-from spreadsearch.period.estimators.finding import Finding, Samples, likeliest, likeliest_or_none
-from spreadsearch.period.estimators.lags import Floats, Profile, normal_score
+from spreadsearch.period.arrays import Floats, Samples, power_of
+from spreadsearch.period.estimators.conditioning import View, views
+from spreadsearch.period.estimators.finding import Finding, likeliest, likeliest_or_none
+from spreadsearch.period.estimators.lags import Profile, normal_score
 from spreadsearch.period.estimators.multiples import likeliest_divisor
 
 Classical = Literal["reprocessing", "cepstrum"]

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft, ndimage
 
-from spreadsearch.period.estimators.finding import Samples
+from spreadsearch.period.arrays import Samples, phasors, power_of, unit_power
 
 PHASES = 4  # delays are rounded to a quarter of a sample
 _FEWEST_BINS = 32
@@ -34,8 +34,7 @@ class View:
     @cached_property
     def advanced(self) -> Samples:
         """Shape (PHASES, samples): row p is the signal p / PHASES of a sample later."""
-        angles = 2 * np.pi / PHASES * fft.fftfreq(len(self.samples)).astype(np.float32)
-        turn = np.cos(angles) + 1j * np.sin(angles)
+        turn = phasors(fft.fftfreq(len(self.samples)).astype(np.float32) / PHASES)
         spectrum, rows = fft.fft(self.samples), np.tile(self.samples, (PHASES, 1))
         for row in rows[1:]:
             spectrum *= turn
@@ -94,15 +93,6 @@ def views(samples: Samples) -> Iterator[View]:
             yield View(kept, size / len(band), colour=_colour(kept) if len(band) < 16 * width else 0.0)
     if count >= _FEWEST_COMB_LINES and 0.02 < share <= 0.2:
         yield comb
-
-
-def power_of(values: Samples) -> NDArray[np.float32]:
-    power: NDArray[np.float32] = np.square(np.abs(values))
-    return power
-
-
-def unit_power(samples: Samples) -> Samples:
-    return samples / np.float32(math.sqrt(power_of(samples).mean()) or 1)
 
 
 def _spectrum(samples: Samples) -> Samples:

@@ -10,7 +10,7 @@ Bayes factor has a mean of at most 1, so it passes B with a chance under 1/B wha
 """
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -82,19 +82,31 @@ def log_bayes_factors(
     return np.asarray(np.logaddexp.reduce(log_mean - d * length * penalty + log_weights, axis=-1))
 
 
-def explained(view: View, period: float, most: float) -> tuple[float, float]:
-    """The share of the power that the period explains, and its waveform's time-bandwidth product.
+class Explained(NamedTuple):
+    """How well the best waveform of some period fits the record."""
 
-    The product is about half the number of chips in a code, and about 1 for a single pulse.
-    """
+    share: float  # of the power
+    time_bandwidth: float  # about half the number of chips in a code, and about 1 for a single pulse
+    is_alone: bool  # it stands above the noise, and far above any other waveform
+
+    @property
+    def is_pulse(self) -> bool:
+        return self.time_bandwidth < 2.5
+
+
+def explained(view: View, period: float, most: float | None = None) -> Explained:
+    """From at most `most` segments, at the best of a few timings."""
     timings = min(8 if period < 1 << 15 else 2, round(period))
-    rows, counts = cut(view, period, timings, min(most, 64 if period > 64 else 512))
+    rows, counts = cut(view, period, timings, most or (64 if period > 64 else 512))
     best = int(np.linalg.eigvalsh(correlations(rows))[:, -1].argmax())
     values, vectors = np.linalg.eigh(correlations(rows[best]))
     waveform = vectors[:, -1] if len(values) < rows.shape[1] else vectors[:, -1].conj() @ rows[best]
-    spreads = [
-        (np.sum(size**2) ** 2 / np.sum(size**4)) for size in np.abs([waveform, np.fft.fft(waveform)]).astype(float)
-    ]
-    return float((values[-1] - 1 - counts[best] / period) / max(counts[best] - 1, 1)), float(
-        spreads[0] * spreads[1] / len(waveform)
+    duration, bandwidth = (
+        np.sum(size**2) ** 2 / np.sum(size**4) for size in np.abs([waveform, np.fft.fft(waveform)]).astype(float)
     )
+    aspect = counts[best] / period
+    share = float((values[-1] - 1 - aspect) / max(counts[best] - 1 - aspect, 1))
+    noise_edge = (1 - share) * (1 + math.sqrt(aspect)) ** 2  # of the eigenvalues (Marchenko and Pastur)
+    second, first = np.append(0, values)[-2:] - noise_edge
+    is_alone = first > 0.1 * noise_edge and second < 0.25 * first
+    return Explained(share, float(duration * bandwidth / len(waveform)), bool(is_alone))

@@ -2,12 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
-
-Samples = NDArray[Any]  # float32 or complex64, of shape (samples,)
+from numpy.typing import ArrayLike
 
 LEAST_CONFIDENCE = 0.7  # to name a period that was not among given candidates
 
@@ -20,6 +17,7 @@ class Finding:
     confidence: float
     taps: tuple[int, ...] | None = None
     like_noise: bool = False  # the likeliest candidate fits no better than noise does
+    withheld: float | None = None  # the likeliest period, if something repeats but that was too doubtful to name
     further: tuple["Finding", ...] = ()  # weaker signals of other periods, strongest first
 
 

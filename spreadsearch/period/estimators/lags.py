@@ -13,9 +13,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike, NDArray
 from scipy import fft
 
+from spreadsearch.period.arrays import Floats
 from spreadsearch.period.estimators.conditioning import PHASES, View
 
-Floats = NDArray[np.float64]
+WORK = 1 << 21  # products of samples, for each size of window
 _MOST_OVERLAPPED = 1 << 21  # samples
 _BLOCK = 1 << 14  # teeth looked up at once, to stay in the cache
 
@@ -40,6 +41,10 @@ class Profile:
     @property
     def reach(self) -> float:
         return (len(self.energies) - 1) / self.density
+
+    def teeth(self, period: float) -> int:
+        """How many multiples of the period are within reach, and at least one."""
+        return max(1, int(self.reach / period))
 
     @cached_property
     def _weighted(self) -> NDArray[np.complex64]:
@@ -68,9 +73,9 @@ def normal_score(excess: Floats, shapes: Floats) -> Floats:
     return np.asarray((np.cbrt(1 + excess) - 1 + 1 / (9 * shapes)) * np.sqrt(9 * shapes))
 
 
-def lag_profile(view: View, window: int, work: int, density: int = 2) -> Profile:
+def lag_profile(view: View, window: int, work: int = WORK, density: int = 2) -> Profile:
     """The profile at 1 or 2 lags a sample, for windows of `window` samples, from about `work` products of samples."""
-    most_apart = round(96 * math.sqrt(work / 2**21))
+    most_apart = round(96 * math.sqrt(work / WORK))
     blocks = max(work // (most_apart * window), math.isqrt(2 * work // window), 8)
     total = min(len(view.samples), blocks * window)
     blocks = math.ceil(total / window)

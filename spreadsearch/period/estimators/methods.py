@@ -3,11 +3,12 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from spreadsearch.period.arrays import Samples
 from spreadsearch.period.estimators import bank
 from spreadsearch.period.estimators.candidates import choose_period
 from spreadsearch.period.estimators.classical import classical_period
-from spreadsearch.period.estimators.finding import Finding, Samples
-from spreadsearch.period.estimators.periods import find_periods
+from spreadsearch.period.estimators.every_period import find_periods
+from spreadsearch.period.estimators.finding import Finding
 
 FIRST_SAMPLES = 1 << 19
 MOST_SAMPLES = 1 << 22

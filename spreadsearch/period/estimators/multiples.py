@@ -12,8 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
+from spreadsearch.period.arrays import Floats
 from spreadsearch.period.estimators.conditioning import PHASES, View
-from spreadsearch.period.estimators.lags import Floats, Profile
+from spreadsearch.period.estimators.lags import Profile
 
 _TEETH = 128  # looked up for each divisor
 _EVERY_DIVISOR, _EVERY_PRIME = 48, 1 << 13  # other divisors are reached in several steps
@@ -31,7 +32,7 @@ def likeliest_divisor(profile: Profile, period: float, step: float = 1.0, slow: 
     """
     divisors, fractions, factors = _divisors()
     count = int(np.searchsorted(divisors, period / 1.9))
-    teeth = max(1, min(int(profile.reach / period), _TEETH))
+    teeth = min(profile.teeth(period), _TEETH)
     (own,), (own_shape,) = profile.comb(np.array([period]), teeth)
     if own <= 0 or not count:
         return 1, 1.0
@@ -70,7 +71,7 @@ def first_tooth(profile: Profile, period: float, slow: float) -> int:
 
     Two such combs leave every multiple empty that has no small factor, which fading does not.
     """
-    multiples = np.arange(1, max(1, min(int(profile.reach / period), _TEETH)) + 1)
+    multiples = np.arange(1, min(profile.teeth(period), _TEETH) + 1)
     unshared = multiples[np.gcd(multiples, 210) == 1]
     (every, _), (rest, shape) = (profile.excess(period * each.astype(np.float64)) for each in (multiples, unshared))
     if (slow > 0.01 and len(unshared) < 4) or rest + 2 / np.sqrt(shape) > 0.15 * every:

@@ -7,8 +7,8 @@ import torch
 from numpy.typing import NDArray
 from torch import nn
 
+from spreadsearch.period.arrays import Samples
 from spreadsearch.period.estimators.conditioning import View
-from spreadsearch.period.estimators.finding import Samples
 from spreadsearch.period.estimators.segments import along, correlations, cut, departure
 
 TIMINGS = 8

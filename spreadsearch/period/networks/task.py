@@ -10,8 +10,8 @@ from torch import Tensor, nn
 from spreadsearch.errors import InputError
 from spreadsearch.learning.recipe import Split
 from spreadsearch.learning.task import Examples, Rows, Task
-from spreadsearch.period.estimators.conditioning import unit_power
-from spreadsearch.period.estimators.finding import Finding, Samples, likeliest
+from spreadsearch.period.arrays import Samples, unit_power
+from spreadsearch.period.estimators.finding import Finding, likeliest
 from spreadsearch.period.estimators.methods import METHODS, Estimator
 from spreadsearch.period.networks.evaluation import compare, scenarios_like
 from spreadsearch.period.networks.lag_network import LagNetwork, lag_features

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from spreadsearch.codes.formats.arrays import refusing_damage
 from spreadsearch.codes.formats.raw import RAW, raw_samples, sample_bits
 from spreadsearch.errors import InputError, blaming
-from spreadsearch.period.estimators.finding import Samples
+from spreadsearch.period.arrays import Samples
 from spreadsearch.period.recordings.sigmf_files import read_sigmf
 from spreadsearch.period.recordings.text_samples import read_text_samples
 

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from spreadsearch.period.arrays import Samples, power_of
 from spreadsearch.period.estimators.blind import BlindSearch
 from spreadsearch.period.estimators.cancelling import without_period
-from spreadsearch.period.estimators.conditioning import power_of, views
-from spreadsearch.period.estimators.finding import Finding, Samples
+from spreadsearch.period.estimators.conditioning import views
+from spreadsearch.period.estimators.finding import Finding
 
 MOST_PERIODS = 4
 
@@ -29,10 +30,21 @@ def find_periods(samples: Samples) -> Finding:
 
 
 def _clearest(samples: Samples, known: Sequence[float]) -> Finding:
-    confidence = 0.0
+    """From the first view that names a period."""
+    confidence, withheld = 0.0, list[float]()
     for view in views(samples):
         finding = BlindSearch(view, known).finding()
-        if finding.period is not None:
+        # Whitening flattens a code's lines, and what it leaves of them may repeat only after many periods.
+        if finding.period and any(_is_high_multiple(finding.period, other) for other in withheld):
+            continue
+        if finding.period:
             return finding
         confidence = max(confidence, finding.confidence)
+        withheld += [finding.withheld] if finding.withheld else []
     return Finding(None, confidence)
+
+
+def _is_high_multiple(period: float, other: float) -> bool:
+    """Halves count, since `other` may be twice the true period. Twice `other` does not, since it may be half."""
+    halves = 2 * period / other
+    return halves > 4.5 and abs(halves - round(halves)) < 0.05

@@ -1,6 +1,6 @@
 """Periods and chips of simulated records that hold several transmitters.
 
-python benchmarks/transmitters.py [periods] [chips] [three] [noise] [--records N] [--seed N] [--out DIR]
+python benchmarks/transmitters.py [periods] [short] [chips] [three] [noise] [--records N] [--seed N] [--out DIR]
 """
 
 import argparse
@@ -15,7 +15,6 @@ import numpy as np
 import pandas as pd
 
 import spreadsearch
-from spreadsearch.period.recover import recover_codes
 from spreadsearch.period.scenes import Emitter, simulate_scene
 
 SEED = 1_000_000  # no estimator was tuned on these records
@@ -50,23 +49,41 @@ def draw_scene(seed):
     return simulate_scene(emitters, int(periods * period), seed, real=real), codes, facts
 
 
-def periods(options):
+def draw_short_code(seed):
+    """One code of 7 to 30 chips, at −10 to 25 dB a sample. No shift of it is a copy, or an inverted copy, of itself."""
+    random = np.random.default_rng(seed)
+    length, samples_per_chip = int(random.integers(7, 31)), random.choice([1, 2, 4, log_uniform(random, 2, 12)])
+    code = np.ones(length)
+    while any(abs(code[shift:] @ code[:-shift]) == length - shift for shift in range(1, length // 2 + 1)):
+        code = random.choice([-1, 1], length)
+    symbol = int(random.choice([1, 1, 20, 1000]))
+    emitter = Emitter(code, samples_per_chip, random.uniform(-10, 25), random.uniform(-0.2, 0.2), symbol)
+    facts = {"seed": seed, "samples_per_chip": samples_per_chip, "symbol": symbol, "truth": length * samples_per_chip}
+    return simulate_scene([emitter], 4096, seed), code[None], facts
+
+
+def periods(options, draw=draw_scene):
     """A period is right within a quarter of a chip. Any further period that is named is wrong."""
     rows = []
     for seed in range(options.seed, options.seed + options.records):
-        samples, _, facts = draw_scene(seed)
+        samples, _, facts = draw(seed)
         started = time.process_time()
         found = spreadsearch.estimate_period(samples)
         facts |= {"period": found.period, "confidence": found.confidence, "seconds": time.process_time() - started}
         right = abs((found.period or 0) - facts["truth"]) <= facts["samples_per_chip"] / 4
-        further = len(getattr(found, "periods", ())) > 1
+        further = len(found.periods) > 1
         rows.append(facts | {"right": right, "wrong": bool(found.period and not right), "further": further})
     table = pd.DataFrame(rows)
     print(table[["right", "wrong", "further", "seconds"]].sum().round(1).to_dict(), "of", len(table))
+    print(table.loc[table["wrong"], ["seed", "truth", "period", "confidence"]].to_string(index=False))
     named = table[table["period"].notna()]
     bands = named.groupby(pd.cut(named["confidence"], [0.7, 0.9, 0.99, 0.999, 1]), observed=True)
     print(bands.agg(records=("right", "size"), stated=("confidence", "mean"), right=("right", "mean")).round(3))
     return table
+
+
+def short(options):
+    return periods(options, draw_short_code)
 
 
 def wrong_share(chips, codes):
@@ -80,7 +97,7 @@ def recovered(scenes):
     rows, sent = [], 0
     for samples, codes, facts in scenes:
         sent += len(codes)
-        for found in recover_codes(samples, identify=False).transmitters:
+        for found in spreadsearch.recover_codes(samples, identify=False).transmitters:
             rows.append(facts | {"expected": found.wrong_chips, "wrong": wrong_share(found.chips, codes)})
     table = pd.DataFrame(rows)
     print(f"{len(table)} of {sent} codes came back; the worst has {table['wrong'].max():.2%} of its chips wrong")
@@ -122,7 +139,7 @@ def noise(options):
 
 
 if __name__ == "__main__":
-    parts = {"periods": periods, "chips": chips, "three": three, "noise": noise}
+    parts = {"periods": periods, "short": short, "chips": chips, "three": three, "noise": noise}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--records", type=int, default=20)

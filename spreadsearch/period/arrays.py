@@ -32,4 +32,4 @@ def tone(frequency: float, count: int) -> Samples:
 
 def vertex(before: float, peak: float, after: float) -> float:
     """Where the parabola through three evenly spaced values is highest, in steps from the middle one."""
-    return float(np.clip((after - before) / max(2 * (2 * peak - before - after), 1e-20), -1, 1))
+    return float(min(max((after - before) / max(2 * (2 * peak - before - after), 1e-20), -1), 1))

@@ -71,7 +71,7 @@ def estimate_period(
         skip: How many samples to pass over at the start.
         columns: In a text file, the column of the samples, or those of I and Q, counted from 1.
         decimal: In a text file, "point" or "comma", if its numbers do not show which.
-        member: The name of one recording in a SigMF archive.
+        member: The name of one recording in a SigMF archive, or of one list in a text file.
 
     Returns:
         The strongest signal's `period`, which is None if there is none, its `confidence`, and all the `periods`.
@@ -84,7 +84,7 @@ def estimate_period(
     if rate is not None and not 0 < rate < math.inf:
         raise InputError(f"the rate must be a positive number of samples a second, not {rate}")
     if skip < 0:
-        raise InputError(f"skip must be 0 or more samples, not {skip}")
+        raise InputError(f"--skip must be 0 or more samples, not {skip}")
     periods = None if candidates is None else _checked(candidates)
     name, estimator, counts = _method(str(method), periods)
     examined = 0
@@ -94,9 +94,9 @@ def estimate_period(
         )
         if len(samples) < (needed := max(FEWEST_SAMPLES, math.ceil(2 * max(periods or [0])))):
             reason = "two periods of the longest candidate" if needed > FEWEST_SAMPLES else "two periods of the code"
-            raise InputError(
-                f"the record is too short: it has {len(samples)} samples; give {needed} or more ({reason})"
-            )
+            source = recording if isinstance(recording, str | Path) else "the record"
+            held = f"{len(samples)} samples{' after --skip' if skip else ''}"
+            raise InputError(f"{source} is too short: it has {held}; give {needed} or more ({reason})")
         if len(samples) > examined:
             if examined:
                 logging.getLogger(__name__).warning("no period in %d samples: trying %d", examined, len(samples))
@@ -107,10 +107,18 @@ def estimate_period(
     named = {_plain(each.period): each.confidence for each in (finding, *finding.further) if each.period}
     period, rate = next(iter(named), None), rate or own_rate
     seconds = period / rate if period and rate else None
-    note = "among the candidates" + finding.like_noise * ", of which none fits better than noise" if periods else None
-    note = "; ".join(filter(None, (note, file_note))) or None
+    note = "among the candidates" + (", of which none fits better than noise" if finding.like_noise else "")
+    note = "; ".join(filter(None, (note if periods else None, file_note)))
     return PeriodEstimate(
-        period, seconds, finding.confidence, finding.taps, name, examined, note, tuple(named), tuple(named.values())
+        period,
+        seconds,
+        finding.confidence,
+        finding.taps,
+        name,
+        examined,
+        note or None,
+        tuple(named),
+        tuple(named.values()),
     )
 
 

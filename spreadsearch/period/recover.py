@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
-from functools import reduce
+from functools import cached_property, reduce
 from pathlib import Path
 
 import numpy as np
@@ -11,13 +11,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from spreadsearch.codes.family import Family
 from spreadsearch.codes.writing import check_output, write_family
+from spreadsearch.period.arrays import Samples
 from spreadsearch.period.chips.baseband import MOST_PERIODS
 from spreadsearch.period.chips.extraction import MOST_WRONG, Extracted, extract
 from spreadsearch.period.chips.naming import Identity, identities
 from spreadsearch.period.curves import Comb, Spectrum, combs, spectrum
 from spreadsearch.period.estimate import PeriodEstimate, estimate_period
 from spreadsearch.period.estimators.cancelling import without_period
-from spreadsearch.period.estimators.methods import FIRST_SAMPLES, MOST_SAMPLES
+from spreadsearch.period.estimators.methods import MOST_SAMPLES
 from spreadsearch.period.recordings.recording import read_recording
 
 
@@ -48,8 +49,15 @@ class Recovery:
     rate: float | None
     estimate: PeriodEstimate
     transmitters: tuple[Transmitter, ...]  # strongest first
-    spectrum: Spectrum = field(repr=False)
-    combs: Sequence[Comb] = field(repr=False)
+    samples: Samples = field(repr=False)  # those in which the periods were sought
+
+    @property
+    def spectrum(self) -> Spectrum:
+        return spectrum(self.samples)
+
+    @cached_property
+    def combs(self) -> list[Comb]:
+        return combs(self.samples, self.estimate.periods)
 
     @property
     def families(self) -> list[Family]:
@@ -123,8 +131,8 @@ def recover_codes(
         skip: How many samples to pass over at the start.
         columns: In a text file, the column of the samples, or those of I and Q, counted from 1.
         decimal: In a text file, "point" or "comma", if its numbers do not show which.
-        member: The name of one recording in a SigMF archive.
-        identify: Whether to say what each code is. Seeking a register that is not there takes a few seconds.
+        member: The name of one recording in a SigMF archive, or of one list in a text file.
+        identify: Whether to say what each code is. Seeking a register that is not there can take a second or two.
         deployed: Whether a deployed signal's code is named by its PRN, in place of its register.
 
     Returns:
@@ -149,7 +157,7 @@ def recover_codes(
         decimal=decimal,
         member=member,
     )
-    count = min(max(FIRST_SAMPLES, math.ceil(MOST_PERIODS * max(estimate.periods, default=0))), MOST_SAMPLES)
+    count = min(max(estimate.samples, math.ceil(MOST_PERIODS * max(estimate.periods, default=0))), MOST_SAMPLES)
     samples, own_rate, _ = read_recording(
         recording, format, skip, count, columns=columns, decimal=decimal, member=member
     )
@@ -162,9 +170,8 @@ def recover_codes(
         identities([each.log_ratios for each in found], deployed=deployed) if identify else [Identity()] * len(found)
     )
     transmitters = tuple(_transmitter(each, identity, rate) for each, identity in zip(found, named, strict=True))
-    shown = samples[: max(estimate.samples, FIRST_SAMPLES)]
     source = Path(recording).name if isinstance(recording, str | Path) else "an array"
-    return Recovery(source, rate, estimate, transmitters, spectrum(shown), combs(shown, estimate.periods))
+    return Recovery(source, rate, estimate, transmitters, samples[: estimate.samples].copy())
 
 
 def _transmitter(found: Extracted, identity: Identity, rate: float | None) -> Transmitter:

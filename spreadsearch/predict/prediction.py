@@ -11,7 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from spreadsearch.codes.loading import Source
 from spreadsearch.codes.polynomials import Bits, Delays, polynomial_text
 from spreadsearch.errors import InputError
-from spreadsearch.predict.recovery.search import recover
+from spreadsearch.predict.recovery.search import find_register
 from spreadsearch.predict.recovery.soft import Weights
 from spreadsearch.predict.streams.reading import MAX_BITS, bit_text, read_stream
 
@@ -88,7 +88,7 @@ def predict_bits(
         raise InputError(f"--length must be from 1 to the stream's {len(bits):,} bits, not {length}")
     if model:
         return _by_model(bits[:length], next, model)
-    sizes = [size for size in sorted({8, word}) if word and len(bits) % size == 0]
+    sizes = [size for size in sorted({8, word}) if word and len(bits) % size == 0]  # of words whose order is open
     found = _by_register(bits[:length], weights[:length], next, deadline - _OTHER_ORDER * seconds * bool(sizes))
     for size in sizes:
         # With the bits of each byte reversed, a stream still obeys its recurrence with every delay eight times as long.
@@ -104,7 +104,7 @@ def predict_bits(
 
 
 def _by_register(bits: Bits, weights: Weights, count: int, deadline: float) -> Prediction:
-    fit, method, timed_out = recover(bits, deadline, weights)
+    fit, method, timed_out = find_register(bits, deadline, weights)
     if fit is None:
         note = "no register explains the stream better than chance"
         if bits.min() == bits.max():
@@ -119,7 +119,7 @@ def _by_register(bits: Bits, weights: Weights, count: int, deadline: float) -> P
     step = math.gcd(*register.taps) if len(register.taps) > 1 else 1
     taps = tuple(delay // step for delay in register.taps)
     held = step > 1 and len({*(np.flatnonzero(np.diff(register.bits(degree + 2 * step))) % step)}) == 1
-    notes = [_clocking(step, held)] * (step > 1)
+    notes = [_clocking(step, held)] if step > 1 else []
     if fit.start or not reaches_end:
         stretch = f"the register holds only from bit {fit.start:,} to bit {fit.stop - 1:,}"
         notes.append(stretch if reaches_end else f"{stretch}, so the next bits are unknown")

@@ -4,6 +4,7 @@ from scipy import signal
 
 from spreadsearch import InputError, estimate_period
 from spreadsearch.codes.registers import m_sequence
+from spreadsearch.period.scenes import Emitter, simulate_scene
 from spreadsearch.period.simulate import PAPER_LENGTHS, Scenario, simulate, stream
 
 TIME = np.arange(8192)
@@ -40,6 +41,31 @@ def test_a_code_with_slow_data_or_none_gives_no_multiple(length, periods_a_bit):
     samples = repeated(length, periods_a_bit) * tone(0.11) + 0.01 * noise()
     assert estimate_period(samples).period == length
     assert estimate_period(samples, candidates=[length, 2 * length, 4 * length, 500]).period == length
+
+
+@pytest.mark.parametrize(
+    ("chips", "samples_per_chip", "periods_per_symbol", "snr_db"),
+    [
+        ("--++---+--+-+-+++---+--+--", 4, 1, 18),  # its halves differ in two chips
+        ("++-++--++-", 2, 20, 17),
+        ("---++-+-+++-+-++", 1, 20, 10),
+        ("----+-+-+--", 4.19, 1000, 21),  # nine periods are nearly a whole number of samples
+        ("--++++-----++--+++---+++++--+-", 2.69, 1000, 20),
+        ("+++---+", 9.26, 20, 6),
+        ("+++++++--++++---+----+", 1, 1, 19),
+    ],
+)
+def test_a_short_codes_tall_sidelobe_is_not_its_period(chips, samples_per_chip, periods_per_symbol, snr_db):
+    emitter = Emitter([1 if chip == "+" else -1 for chip in chips], samples_per_chip, snr_db, 0.07, periods_per_symbol)
+    assert estimate_period(simulate_scene([emitter], 4096)).periods == pytest.approx(
+        [len(chips) * samples_per_chip], abs=0.1
+    )
+
+
+@pytest.mark.parametrize(("length", "seed"), [(1036, 57), (1360, 2), (16, 41)])
+def test_a_weak_lone_code_is_not_lost_to_doubt_about_multiples(length, seed):
+    scenario = Scenario(lengths=(length,), snrs_db=(-12,), codes="random", carrier_offset=0.5)
+    assert estimate_period(simulate(scenario, 1, seed).samples[0]).period == length
 
 
 def test_signals_that_fall_into_step_every_fourth_period_give_no_multiple():

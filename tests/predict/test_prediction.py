@@ -126,7 +126,7 @@ def test_the_pattern_of_text_is_not_taken_for_a_register():
 def test_the_search_stops_at_its_deadline(monkeypatch):
     clock = count()
     monkeypatch.setattr(recovery, "time", SimpleNamespace(monotonic=lambda: next(clock)))
-    assert recovery.recover(np.random.default_rng(0).integers(2, size=50_000, dtype=np.uint8), 100) == (
+    assert recovery.find_register(np.random.default_rng(0).integers(2, size=50_000, dtype=np.uint8), 100) == (
         None,
         None,
         True,

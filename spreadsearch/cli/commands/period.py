@@ -9,8 +9,9 @@ from typer import Argument, Option
 
 from spreadsearch.cli.family_options import Force
 from spreadsearch.cli.tables import print_table
-from spreadsearch.cli.values import hertz, whole_numbers
+from spreadsearch.cli.values import whole_numbers
 from spreadsearch.errors import InputError
+from spreadsearch.units import hertz
 
 
 class _Options(TypedDict):

@@ -1,5 +1,6 @@
 """What a recovered code is: a deployed signal's, or else the output of a shift register."""
 
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -15,8 +16,7 @@ from spreadsearch.period.arrays import Floats
 from spreadsearch.period.chips.extraction import agreement
 
 _LEAST_AGREEMENT = 0.6  # a fifth of the chips wrong; other codes of the deployed lengths stay under 0.2
-# Of the searches for one code's register. A short stream's search takes all the time it is given, even if it succeeds.
-_SECONDS = (0.15, 2.0)
+_SECONDS = 15.0  # a bound on the search for a register, which ends by itself within a second or two
 _PATIENCE = 2  # codes without a register, after which only the quick search is made
 _MOST_NOISE = 0.2
 
@@ -43,10 +43,7 @@ def identities(codes: Sequence[Floats], *, deployed: bool) -> Iterator[Identity]
     """For codes of soft chips, + for logic 0, in any phase and polarity."""
     misses = 0
     for soft in codes:
-        found = _deployed(soft) if deployed else None
-        # On a machine's first run, a search may spend all its time on compiling.
-        for seconds in _SECONDS[: 1 + (misses < _PATIENCE)] + _SECONDS[1:] * (misses == 0):
-            found = found or _register(soft, seconds)
+        found = (_deployed(soft) if deployed else None) or _register(soft, quick=misses >= _PATIENCE)
         misses += found is None
         yield found or Identity()
 
@@ -62,15 +59,18 @@ def _deployed(soft: Floats) -> Identity | None:
     return None
 
 
-def _register(soft: Floats, seconds: float) -> Identity | None:
-    from spreadsearch.predict.prediction import predict_bits
+def _register(soft: Floats, *, quick: bool) -> Identity | None:
+    from spreadsearch.predict.recovery.search import find_register  # loads Numba
+    from spreadsearch.predict.recovery.soft import decisions
 
-    found = predict_bits(soft, next=0, seconds=seconds)
-    if not found.taps or (found.noise or 0) > _MOST_NOISE or (found.stop or 0) - (found.start or 0) < len(soft) / 2:
+    bits, weights = decisions(soft)
+    fit = find_register(bits, time.monotonic() + _SECONDS, weights, quick=quick).fit
+    if fit is None or fit.noise > _MOST_NOISE or fit.stop - fit.start < len(soft) / 2:
         return None
-    pair = primitive_pair(found.taps)
+    taps = fit.register.taps
+    pair = primitive_pair(taps)
     is_gold = pair is not None and tuple(sorted(pair)) in preferred_pairs(pair[0][-1])
-    return Identity(taps=found.taps, gold_taps=pair if is_gold else None, differing_chips=found.errors)
+    return Identity(taps=taps, gold_taps=pair if is_gold else None, differing_chips=fit.errors)
 
 
 @cache

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft, special
 
-from spreadsearch.period.arrays import Floats, Samples, vertex
+from spreadsearch.period.arrays import Floats, Samples, phasors, vertex
 
 FEWEST_CHIPS = 7
 _ALL_COUNTS_TO = 64  # a shorter code's chip-rate line is lost among its other lines
@@ -28,7 +28,6 @@ class Chips:
     size: float
     variance: float
     quadrature: float  # the variance at right angles to the signal: noise, without the overlap of filtered chips
-    energy: float  # that binary chips explain, less what they would of noise
     log_odds: float  # of two levels, against one Gaussian
     eye: float  # the share by which the outputs shrink at the worst timing; near 0 for a wrong number of chips
 
@@ -75,52 +74,62 @@ def best_chips(spectrum: Samples, likely: Collection[int], possible: int) -> Chi
     """
     counts = {*likely, possible, *range(FEWEST_CHIPS, min(_ALL_COUNTS_TO, possible)), *_chip_rate_lines(spectrum)}
     powers = np.cumsum(np.bincount(np.abs(bin_numbers(len(spectrum))), np.abs(spectrum) ** 2))
-    scored: list[tuple[float, Chips]] = []
+    best_score, best = -math.inf, possible
     for count in sorted(counts, key=lambda count: (count not in likely, -count)):
         # Half chips fit as well as whole ones, and follow a filter's ripple better, so more chips must explain more.
         weight = (1 + 0.15 * (count in likely)) / count**0.35
-        if all(weight * powers[min(count, len(powers) - 1)] * _MOST_ENERGY > score for score, _ in scored):
-            chips = chips_of(spectrum, count)
-            scored.append((weight * chips.energy, chips))
-    return max(scored, key=lambda pair: pair[0])[1]
+        if weight * powers[min(count, len(powers) - 1)] * _MOST_ENERGY > best_score:
+            score = weight * _binary_energy(_matched_outputs(spectrum, count)[0])
+            best_score, best = (score, count) if score > best_score else (best_score, best)
+    return chips_of(spectrum, best)
 
 
 def chips_of(spectrum: Samples, count: int) -> Chips:
     """`count` chips, at their best timing and phase."""
-    bins = bin_numbers(len(spectrum))
-    bins = bins[np.abs(bins) < _LOBES * count]
+    outputs, timing, eye = _matched_outputs(spectrum, count)
+    values, (power, quadrature) = outputs.real, _powers(outputs)
+    size, variance = math.sqrt(power - quadrature), quadrature
+    for _ in range(12):  # expectation-maximisation
+        size = float(values @ np.tanh(size / variance * values)) / count
+        variance = max(power - size**2, quadrature)
+    log_odds = _log_ratio(values, size, variance) + count / 2 * (math.log(power / variance) + 1 - power / variance)
+    return Chips(values, timing, size, variance, quadrature, log_odds, eye)
+
+
+def _matched_outputs(spectrum: Samples, count: int) -> tuple[Samples, float, float]:
+    """One for each chip, turned to the real axis; and their timing and eye, as in `Chips`."""
+    bins = np.arange(max(1 - _LOBES * count, -(len(spectrum) // 2)), min(_LOBES * count, (len(spectrum) + 1) // 2))
     pulse = np.sinc(bins / count)
-    filtered = spectrum[bins] * pulse / math.sqrt(np.sum(pulse**2))
-    aliases = np.zeros((2 * _LOBES, count), complex)  # sampling once a chip folds the spectrum
-    aliases[bins // count + _LOBES, bins % count] = filtered
+    aliases = np.zeros((2 * _LOBES, count), np.complex64)  # sampling once a chip folds the spectrum
+    aliases.ravel()[bins + _LOBES * count] = spectrum[bins] * pulse / math.sqrt(pulse @ pulse)
 
     def sampled(timings: Floats) -> Samples:
-        folded = np.exp(2j * np.pi * timings[:, None] * np.arange(-_LOBES, _LOBES)) @ aliases
-        values = fft.ifft(folded * np.exp(2j * np.pi / count * timings[:, None] * np.arange(count)), norm="forward")
-        return np.asarray(values * np.exp(-0.5j * np.angle(np.sum(values**2, axis=1, keepdims=True))))
+        folded = phasors(timings[:, None] * np.arange(-_LOBES, _LOBES)) @ aliases
+        values = fft.ifft(folded * phasors(timings[:, None] / count * np.arange(count)), norm="forward")
+        return np.asarray(values * np.exp(-0.5j * np.angle((values * values).sum(axis=1, keepdims=True))))
 
-    sizes = np.abs(sampled(np.arange(8) / 8).real).mean(axis=1)
+    sizes = np.abs(sampled(np.arange(8) / 8).real).sum(axis=1, dtype=float)
     timing = (sizes.argmax() + vertex(*sizes.take(sizes.argmax() + np.arange(-1, 2), mode="wrap"))) / 8
-    return _two_levels(sampled(np.array([timing]))[0], float(timing), float(1 - sizes.min() / (sizes.max() + 1e-20)))
+    eye = float(1 - sizes.min() / (sizes.max() + 1e-20))
+    return sampled(np.array([timing]))[0].astype(complex), float(timing), eye
 
 
-def _two_levels(outputs: Samples, timing: float, eye: float) -> Chips:
-    values = outputs.real
-    power = float(np.mean(values**2)) + 1e-20
-    quadrature = float(np.clip(np.mean(outputs.imag**2), 1e-4 * power, 0.999 * power))
+def _powers(outputs: Samples) -> tuple[float, float]:
+    """In phase, and in quadrature."""
+    power, quadrature = (float(part @ part) / len(outputs) + 1e-20 for part in (outputs.real, outputs.imag))
+    return power, min(max(quadrature, 1e-4 * power), 0.999 * power)
 
-    def log_ratio(size: float, variance: float) -> float:
-        """Of ±size in noise, against that noise alone."""
-        scaled = size * values / variance
-        return float(np.sum(np.logaddexp(scaled, -scaled) - math.log(2) - size**2 / variance / 2))
 
-    size = math.sqrt(power - quadrature)
-    energy, variance = quadrature * log_ratio(size, quadrature), quadrature
-    for _ in range(12):  # expectation-maximisation
-        size = float(np.mean(values * np.tanh(size * values / variance)))
-        variance = max(power - size**2, quadrature)
-    log_odds = log_ratio(size, variance) + len(values) / 2 * (math.log(power / variance) + 1 - power / variance)
-    return Chips(values, timing, size, variance, quadrature, energy, log_odds, eye)
+def _binary_energy(outputs: Samples) -> float:
+    """That binary chips explain, less what they would of noise."""
+    power, quadrature = _powers(outputs)
+    return quadrature * _log_ratio(outputs.real, math.sqrt(power - quadrature), quadrature)
+
+
+def _log_ratio(values: Floats, size: float, variance: float) -> float:
+    """Of ±size in noise, against that noise alone."""
+    scaled = size / variance * values
+    return float(np.logaddexp(scaled, -scaled).sum()) - len(values) * (math.log(2) + size**2 / variance / 2)
 
 
 def _chip_rate_lines(spectrum: Samples) -> list[int]:

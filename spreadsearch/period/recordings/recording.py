@@ -1,4 +1,4 @@
-"""Reading the part of a recording that is needed. Binary files are mapped, never loaded whole."""
+"""Reading the part of a recording that is needed. Binary files are never loaded whole."""
 
 import io
 import re
@@ -67,7 +67,7 @@ def read_recording(
         elif kind == "csv":
             values, note = read_text_samples(path, skip + most, columns, decimal, member)
         else:
-            values = raw_samples(np.memmap(path, np.uint8, "r"), kind, skip, most)
+            values = _raw(path, kind, skip, most)
             spare = 8 * path.stat().st_size % sample_bits(kind) // 8
         samples = _samples(values, skip if kind in ("wav", "npy", "csv") else 0, most, skip)
     if spare:
@@ -92,11 +92,19 @@ def _kind(path: Path, format: str | None) -> str:
     return stated or own
 
 
+def _raw(path: Path, kind: str, skip: int, most: int) -> NDArray[Any]:
+    """Read and not mapped, since a map of a huge file would break a limit on the process's memory."""
+    bits, size = sample_bits(kind), path.stat().st_size
+    first = min(skip // 8 * bits, size)  # eight samples fill whole bytes
+    octets = np.fromfile(path, np.uint8, min((most // 8 + 2) * bits, size - first), offset=first)
+    return raw_samples(octets, kind, skip % 8, most)
+
+
 def _wav(path: Path, count: int) -> tuple[float, NDArray[Any]]:
     from scipy.io import wavfile
 
     with warnings.catch_warnings(action="ignore"), path.open("rb") as file:  # about chunks that hold no samples
-        with suppress(ValueError):
+        with suppress(ValueError, OSError):
             return wavfile.read(path, mmap=True)
         # 24-bit samples cannot be mapped, nor can a file that was cut short: read its start, up to a whole frame.
         head = file.read(min(_WAV_FRAME * count + (1 << 20), path.stat().st_size))

@@ -1,7 +1,7 @@
 """Finding the register of a stream with no hints: the methods share the time, and the evidence decides."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from spreadsearch.predict.recovery.parity import parity_search
 from spreadsearch.predict.recovery.register import Guesses, Register, register_through
 from spreadsearch.predict.recovery.soft import Weights, decisions, equal_weights, weighted_chips
 from spreadsearch.predict.recovery.triples import triple_correlation
-from spreadsearch.predict.recovery.windows import sliding, whole_stream
+from spreadsearch.predict.recovery.windows import SHORT_STREAM, sliding, whole_stream
 
 _METHODS: dict[str, Callable[[Bits, Weights], Guesses]] = {
     "berlekamp-massey": whole_stream,
@@ -21,22 +21,26 @@ _METHODS: dict[str, Callable[[Bits, Weights], Guesses]] = {
     "parity-search": parity_search,
     "triple-correlation": triple_correlation,
 }
-_SHORT = 1024  # a long register can fit a short stream's errors too, so there every method has its say
+_QUICK = ("berlekamp-massey", "sliding-windows")  # these end within milliseconds on a code
+_DECISIVE = 100.0  # bits of evidence
 _SEARCHED = 1 << 21  # the last bits of a longer stream; the register is then weighed against all of it
 
 
-class Recovery(NamedTuple):
+class Found(NamedTuple):
     fit: Fit | None
     method: str | None
     timed_out: bool = False
 
 
-def recover(bits: Bits, deadline: float, weights: Weights | None = None) -> Recovery:
-    """The register that makes the end of `bits`, or else of some stretch. `deadline` is on time.monotonic's clock."""
-    best, weights = Recovery(None, None), equal_weights(bits) if weights is None else weights
+def find_register(bits: Bits, deadline: float, weights: Weights | None = None, *, quick: bool = False) -> Found:
+    """The register that makes the end of `bits`, or else of some stretch.
+
+    `deadline` is on time.monotonic's clock. A `quick` search tries only the methods for light noise.
+    """
+    best, weights = Found(None, None), equal_weights(bits) if weights is None else weights
     start = max(0, len(bits) - _SEARCHED)
     while True:
-        found = _search(bits[start:], weights[start:], deadline, voting=True)
+        found = _search(bits[start:], weights[start:], deadline, _QUICK if quick else (*_METHODS, *_VOTING))
         if found.fit is None:
             return best._replace(timed_out=found.timed_out)
         fit = found.fit
@@ -50,14 +54,13 @@ def recover(bits: Bits, deadline: float, weights: Weights | None = None) -> Reco
             return best
 
 
-def _search(bits: Bits, weights: Weights, deadline: float, *, voting: bool) -> Recovery:
-    best = Recovery(None, None)
+def _search(bits: Bits, weights: Weights, deadline: float, names: Collection[str]) -> Found:
+    best = Found(None, None)
     if len(bits) < ENOUGH_EVIDENCE or bits.min() == bits.max():
         return best
     methods = {name: method(bits, weights) for name, method in _METHODS.items()}
-    if voting:
-        methods |= {"folding": _folding(bits, weights, deadline), "held-bits": _held(bits, weights, deadline)}
-    spent = dict.fromkeys(methods, 0.0)
+    methods |= {name: method(bits, weights, deadline) for name, method in _VOTING.items()}
+    spent = dict.fromkeys(names, 0.0)
     weighed: set[Register | None] = {None}
     while spent:
         name, started = min(spent, key=spent.__getitem__), time.monotonic()
@@ -74,8 +77,8 @@ def _search(bits: Bits, weights: Weights, deadline: float, *, voting: bool) -> R
                 # of eight bits. If they repeat with the stream itself, the register is only a likeness.
                 repeat = find_period((register.bits(len(bits)) ^ bits)[fit.start : fit.stop])
                 if not repeat or (find_period(bits) or 1) % repeat:
-                    best = Recovery(fit, name)
-                    if not repeat and (len(bits) > _SHORT or (fit.errors, fit.stop - fit.start) == (0, len(bits))):
+                    best = Found(fit, name)
+                    if not repeat and _is_decisive(fit, len(bits)):
                         break
         spent[name] += time.monotonic() - started
         if time.monotonic() > deadline:
@@ -83,10 +86,16 @@ def _search(bits: Bits, weights: Weights, deadline: float, *, voting: bool) -> R
     return best
 
 
+def _is_decisive(fit: Fit, length: int) -> bool:
+    """A long register can fit a short stream's errors too, so there only a clear fit ends the search."""
+    is_clear = fit.errors == 0 or (fit.evidence > _DECISIVE and 16 * len(fit.register.state) <= length)
+    return length > SHORT_STREAM or (is_clear and fit.stop - fit.start == length)
+
+
 def _folding(bits: Bits, weights: Weights, deadline: float) -> Guesses:
     if period := find_period(bits, weights):
         voted, sureness = decisions(fold(weighted_chips(bits, weights), period))
-        if fit := _search(voted, sureness, (time.monotonic() + deadline) / 2, voting=False).fit:
+        if fit := _search(voted, sureness, (time.monotonic() + deadline) / 2, _METHODS).fit:
             yield fit.register
         yield register_through((period,), voted)
 
@@ -97,6 +106,10 @@ def _held(bits: Bits, weights: Weights, deadline: float) -> Guesses:
         hold, first = found
         chips = chips[first:]
         voted, sureness = decisions(np.add.reduceat(chips, np.arange(0, len(chips), hold), dtype=np.int64))
-        if fit := _search(voted, sureness, (time.monotonic() + deadline) / 2, voting=False).fit:
+        if fit := _search(voted, sureness, (time.monotonic() + deadline) / 2, _METHODS).fit:
             taps, state = tuple(hold * delay for delay in fit.register.taps), fit.register.state
             yield register_through(taps, np.repeat(np.frombuffer(state, np.uint8), hold), first, fit.register.inverted)
+
+
+# These make a shorter and surer stream by a vote, and hand it to the other methods.
+_VOTING = {"folding": _folding, "held-bits": _held}

@@ -19,7 +19,7 @@ _MARGIN = 4  # bits past twice the degree that a window must fit before its regi
 _WINDOW = 2 * 64 + _MARGIN
 _SLICE = 1 << 15
 _MAX_TRIES = 3  # of one set of taps
-_SHORT = 1024  # in a stream this short, a guess that reaches the end is worth weighing
+SHORT_STREAM = 1024  # bits; too few for every right guess to stand out at once
 
 
 def whole_stream(bits: Bits, weights: Weights) -> Guesses:
@@ -50,7 +50,7 @@ def sliding(bits: Bits, weights: Weights) -> Guesses:
         lanes = np.ascontiguousarray(bits[: rows * stride].reshape(rows, stride).T).ravel()
         begin = 0
         while begin < len(lanes):
-            start, found, end = _scan(lanes, begin, min(begin + _SLICE, len(lanes)), len(bits) <= _SHORT)
+            start, found, end = _scan(lanes, begin, min(begin + _SLICE, len(lanes)), len(bits) <= SHORT_STREAM)
             begin, taps = start + 1, taps_of(2 * int(found) + 1)
             tries[taps] += 1
             if taps and tries[taps] <= _MAX_TRIES:

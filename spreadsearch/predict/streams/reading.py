@@ -60,6 +60,8 @@ def read_stream(
         ):
             try:
                 with nullcontext(sys.stdin.buffer) if source == "-" else path.open("rb") as file:
+                    with blaming(text):
+                        _check_bytes(path.stat().st_size if exists else 0)
                     content = file.read(MAX_FILE_BYTES + 1)
             except OSError as error:
                 raise InputError(f"cannot read {text:.200}: {error.strerror}") from error
@@ -86,8 +88,7 @@ def stream_bytes(digits: str, suffix: str) -> bytes:
 
 
 def _from_content(content: bytes, suffix: str, stated: str | None, variable: str | None) -> Stream:
-    if len(content) > MAX_FILE_BYTES:
-        raise InputError(f"the file is over {MAX_FILE_BYTES >> 20} MiB: give a part of it")
+    _check_bytes(len(content))
     octets = np.frombuffer(content, np.uint8)
     format = stated or ("npy" if content.startswith(np.lib.format.MAGIC_PREFIX) else _SUFFIX_FORMATS.get(suffix))
     if format is None and re.search("[\0-\10\16-\37]|\ufffd.{0,3}\ufffd", content[:4096].decode(errors="replace")):
@@ -121,6 +122,11 @@ def _binary_format(octets: NDArray[np.uint8], suffix: str) -> str | None:
     if suffix not in (".bin", ".dat", ".raw"):
         return None
     return "bytes" if any(not octets.tobytes().translate(None, pair) for pair in (b"\0\1", b"\1\xff")) else "packed"
+
+
+def _check_bytes(count: int) -> None:
+    if count > MAX_FILE_BYTES:
+        raise InputError(f"the file is over {MAX_FILE_BYTES >> 20} MiB: give a part of it")
 
 
 def _check_size(count: int) -> None:

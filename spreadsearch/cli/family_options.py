@@ -6,10 +6,7 @@ from typer import Option
 
 from spreadsearch.units import hertz
 
-NAMES = (
-    "m-sequence, gold, kasami, weil, random, gps-l1ca, gps-l5i, gps-l1c-pilot, gps-l1c-data, "
-    "beidou-b1c-pilot, beidou-b1c-data"
-)
+NAMES = "m-sequence, gold, kasami, weil, random, gps-l1ca, gps-l1c-pilot, gps-l5i and more (a wrong name lists all)"
 
 Length = Annotated[int | None, Option(help="Chips in a code, for names, padded hex and codes end to end.")]
 Size = Annotated[int | None, Option(help="Take the first so many codes.")]

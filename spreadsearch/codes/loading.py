@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import replace
+from numbers import Number
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
@@ -18,7 +19,7 @@ from spreadsearch.codes.formats.files import read_file
 from spreadsearch.codes.formats.reading import LengthNeeded, Reading
 from spreadsearch.codes.labelled import LabelledFamily, joined
 from spreadsearch.codes.modulation import Modulation
-from spreadsearch.codes.signals.gnss import SIGNALS, labelled_signal
+from spreadsearch.codes.signals.gnss import SIGNALS, known_signal, labelled_signal
 from spreadsearch.codes.sources import existing_path, split_options, split_parts
 from spreadsearch.errors import InputError, blaming
 
@@ -97,7 +98,8 @@ def load_labelled(
     >>> sbas.prns, sbas.chip_rate, str(sbas.modulation)
     ((5, 6, 7, 12), 1023000.0, 'bpsk')
     """
-    families = _load_together(_listed(sources), _given({"length": length, **options}))
+    sources = [sources] if isinstance(sources, str | os.PathLike) else sources
+    families = _load_together(sources, _given({"length": length, **options}))
     if length is not None and families and all(family.chips.shape[1] != length for family in families):
         size, found = families[0].chips.shape
         raise InputError(f"{families[0].name} has {size} codes of {found} chips, but --length is {length}")
@@ -107,7 +109,7 @@ def load_labelled(
 
 
 def load_neighbours(
-    sources: Sequence[Source], length: int | None = None, **options: Unpack[LoadingOptions]
+    sources: Source | Sequence[Source], length: int | None = None, **options: Unpack[LoadingOptions]
 ) -> list[LabelledFamily]:
     """Families of any lengths, one for each source and for each part of "a+b". `length` is only a hint."""
     neighbours = []
@@ -133,8 +135,13 @@ def repeated_codes(family: Family) -> list[tuple[int, int]]:
     return [(first, number) for first, number in pairs if first != number]
 
 
-def _listed(sources: Sequence[Source]) -> Sequence[Source]:
-    return [sources] if isinstance(sources, str | os.PathLike | np.ndarray | LabelledFamily) else sources
+def _listed(sources: Any) -> Sequence[Source]:
+    """A list of chips or of codes is one family, and any other list is several."""
+    if not isinstance(sources, list | tuple):
+        return [sources]
+    first = next(iter(sources), "")
+    first = next(iter(first), 0) if isinstance(first, list | tuple | np.ndarray) and np.iterable(first) else first
+    return [sources] if isinstance(first, Number | np.bool_) else sources
 
 
 def _given(options: Mapping[str, Any]) -> dict[str, Any]:
@@ -212,7 +219,7 @@ def _load(source: Source, options: dict[str, Any]) -> LabelledFamily:
 def _named_or_stored(text: str, reading: Reading) -> LabelledFamily:
     name = known_name(text)
     if name in SIGNALS:
-        return labelled_signal(name, reading.prn, reading.size)
+        return labelled_signal(name, whole=reading.prn is not None, size=reading.size)
     if name:
         size = max(1, *reading.prn) if reading.prn else reading.size
         return LabelledFamily(name, generate(name, reading.length, size, reading.seed))
@@ -241,6 +248,6 @@ def _counting_on(parts: list[LabelledFamily]) -> list[LabelledFamily]:
     """A part whose codes are merely counted from 1 goes on from the parts before it. A signal keeps its PRNs."""
     numbered: list[LabelledFamily] = []
     for part in parts:
-        counted = numbered and part.counts_from_one and known_name(split_options(part.name)[0]) not in SIGNALS
+        counted = numbered and part.counts_from_one and not known_signal(part.name)
         numbered.append(part.numbered_from(max(max(each.prns) for each in numbered) + 1) if counted else part)
     return numbered

@@ -44,7 +44,7 @@ def test_evaluate_shows_names_as_typed(cli, tmp_path, monkeypatch):
     "arguments",
     [
         ("generate", "gold", "--length", 255, "--out", "a.npy"),
-        ("generate", "gps-l1ca", "--size", 33, "--out", "a.npy"),
+        ("generate", "gps-l1ca", "--size", 211, "--out", "a.npy"),
         ("generate", "gps-l1ca", "--out", "a.png"),
         ("generate", "m-sequence", "--delays", "x^3+1", "--out", "a.npy"),
         ("evaluate", "gps-l1ca", "missing.npy", "--json"),

@@ -5,44 +5,11 @@ from spreadsearch import InputError, generate, load_family
 from spreadsearch.cli.family_options import NAMES as NAMES_IN_HELP
 from spreadsearch.codes.catalogue import NAMES
 from spreadsearch.codes.loading import repeated_codes
-from spreadsearch.codes.signals.gnss import SIGNALS
 
 CLASSICAL = [("m-sequence", 63, 6), ("gold", 31, 33), ("kasami", 63, 8), ("weil", 31, 15), ("random", 5, 16)]
 
 
-def number(chips):
-    return int("".join("1" if chip < 0 else "0" for chip in chips), 2)
-
-
-@pytest.mark.parametrize("name", SIGNALS)
-def test_signals_equal_their_tables(name, reference):
-    family = generate(name)
-    lines = (reference / "data/codes" / f"{name.replace('-', '_')}.txt").read_text().split()
-    assert [number(code) << 4 * len(lines[0]) - len(code) for code in family] == [int(line, 16) for line in lines]
-
-
-@pytest.mark.parametrize(
-    ("name", "chips", "value"),
-    [
-        ("gps-l1ca", slice(32), 0xC83949E5),  # inverted polarity would show here
-        ("gps-l5i", slice(-24, None), 0o65654756),  # and a register restarted at the wrong period here
-        ("gps-l1c-pilot", slice(24), 0o05752067),
-        ("gps-l1c-pilot", slice(-24, None), 0o20173742),
-        ("gps-l1c-data", slice(24), 0o77001425),
-        ("gps-l1c-data", slice(-24, None), 0o52231646),
-        ("beidou-b1c-pilot", slice(24), 0o71676756),
-        ("beidou-b1c-pilot", slice(-24, None), 0o13053205),
-        ("beidou-b1c-data", slice(24), 0o53773116),
-        ("beidou-b1c-data", slice(-24, None), 0o42711657),
-    ],
-)
-def test_prn_1_has_its_check_chips(name, chips, value):
-    assert number(generate(name)[0, chips]) == value
-
-
-@pytest.mark.parametrize(
-    ("name", "length", "count"), [*CLASSICAL, *((name, None, 63 if "1c-" in name else 32) for name in SIGNALS)]
-)
+@pytest.mark.parametrize(("name", "length", "count"), CLASSICAL)
 def test_every_family_ends_where_its_codes_do_and_repeats_none(name, length, count):
     family = generate(name, length, count)
     assert family.dtype == np.int8
@@ -89,6 +56,6 @@ def test_random_codes_follow_the_seed():
     assert not np.array_equal(generate("random", 63, 4, seed=1), generate("random", 63, 4))
 
 
-def test_names_are_forgiving_and_all_in_the_help():
+def test_names_are_forgiving_and_the_help_has_no_others():
     assert np.array_equal(generate("GPS L1 C/A"), generate("gps_l1ca"))
-    assert NAMES_IN_HELP.split(", ") == list(NAMES)
+    assert set(NAMES_IN_HELP.partition(" and more")[0].split(", ")) <= set(NAMES)

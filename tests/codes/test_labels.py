@@ -234,6 +234,8 @@ def test_neighbours_keep_their_own_lengths():
     neighbours = load_neighbours(["gps-l5i:size=2+gold:size=3", "a.txt:modulation=boc(1,1)"], 31)
     assert [each.chips.shape for each in neighbours] == [(2, 10230), (3, 31), (4, 128)]
     assert [each.chip_rate for each in neighbours] == [10.23e6, None, 1.023e6]
+    for one in (CHIPS, CHIPS.tolist(), list(CHIPS), [CHIPS], [CHIPS.tolist()]):
+        assert [each.chips.shape for each in load_neighbours(one)] == [(4, 128)]
     Path("padded.txt").write_text("\n".join(hexed(code) + "0" for code in CHIPS))
     with pytest.raises(InputError, match=r"padded\.txt:length=N"):
         load_neighbours(["padded.txt"], 31)

@@ -36,7 +36,7 @@ class Reading(Settings):
     variable: str | None = None
     digits: Digits | None = None
     seed: int = Field(0, ge=0)
-    prn: tuple[int, ...] | None = None
+    prn: tuple[int, ...] | None = None  # empty for all that there are
     chip_rate: float | None = Field(None, gt=0)
     modulation: InstanceOf[Modulation] | None = None
     checksum: Literal["ignore"] | None = None
@@ -44,6 +44,8 @@ class Reading(Settings):
     @field_validator("prn", mode="before")
     @classmethod
     def _listed(cls, prns: Any) -> tuple[int, ...]:
+        if isinstance(prns, str) and prns.lower() == "all":
+            return ()
         listed = ",".join(map(str, islice(prns, MAX_SIZE + 1))) if isinstance(prns, Iterable) else str(prns)
         return parse_prns(prns if isinstance(prns, str) else listed)
 

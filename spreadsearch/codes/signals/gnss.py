@@ -1,63 +1,171 @@
-"""The primary codes of GNSS signals, built by the rules of their specifications."""
+"""The deployed navigation signals, by name."""
 
+import re
 from collections.abc import Callable, Sequence
-from functools import partial
+from dataclasses import dataclass
+from functools import cached_property, partial
 
 import numpy as np
 
-from spreadsearch.codes.constructions.gold import gold_family
-from spreadsearch.codes.constructions.members import advanced
-from spreadsearch.codes.constructions.weil import weil_family
 from spreadsearch.codes.family import Family, checked_size
 from spreadsearch.codes.labelled import LabelledFamily
-from spreadsearch.codes.modulation import BPSK, Modulation
-from spreadsearch.codes.registers import as_chips, m_sequence, register_bits
-from spreadsearch.codes.signals import assignments as table
+from spreadsearch.codes.modulation import BASE_RATE, BPSK, Modulation
+from spreadsearch.codes.registers import as_chips
+from spreadsearch.codes.signals import beidou, galileo, gps, navic
+from spreadsearch.codes.signals.assignments import beidou as bds
+from spreadsearch.codes.signals.assignments import galileo as gal
+from spreadsearch.codes.signals.assignments import gps as gps_table
+from spreadsearch.codes.signals.assignments import navic as navic_table
+from spreadsearch.codes.signals.rules import LONG_CODE, LONG_OVERLAY, cut_weil, table_bits
+from spreadsearch.codes.sources import split_options, split_parts
 from spreadsearch.errors import InputError
 
-LONG_CODE = 10230  # chips in the codes of L5, L1C and B1C
+
+@dataclass(frozen=True)
+class Signal:
+    build: Callable[[], Family]  # every code, from PRN 1
+    length: int
+    chip_rate: float  # hertz
+    modulation: Modulation = BPSK
+    usual_size: int | None = None  # the codes that the bare name stands for, if not all
+    overlay: str | None = None  # its name
+    plain_prns: Sequence[int] = ()  # those that are sent without the overlay
+    shared: bool = False  # an overlay that is one code for all satellites
+    note: str = ""
+
+    @cached_property
+    def codes(self) -> Family:
+        codes = np.ascontiguousarray(self.build())
+        codes.flags.writeable = False
+        return codes
+
+    def __call__(self) -> Family:
+        return self.codes[: self.usual_size]
 
 
-def gps_l1ca() -> Family:
-    return gold_family(((3, 10), (2, 3, 6, 8, 9, 10)), table.GPS_L1CA_DELAYS)
+def _listed_overlay(table: str, base: int, length: int) -> Signal:
+    """One that its specification lists chip by chip. Each of these has a chip for every millisecond."""
+    return Signal(lambda: as_chips(table_bits(table, base, length)), length, 1000.0, shared=len(table.split()) == 1)
 
 
-def gps_l5i() -> Family:
-    xa = as_chips(register_bits((9, 10, 12, 13), np.ones(13), 8190))  # restarted one chip short of its period
-    xb = advanced(m_sequence((1, 3, 4, 6, 7, 8, 12, 13)), table.GPS_L5I_ADVANCES)
-    return np.resize(xa, LONG_CODE) * np.tile(xb, 2)[:, :LONG_CODE]
+_ONE, _TEN = float(BASE_RATE), 10.0 * BASE_RATE
+_BOC = Modulation.parse("boc(1,1)")
+_NH10, _NH20 = _listed_overlay("0000110101", 2, 10), _listed_overlay("00000100110101001110", 2, 20)  # Neuman-Hofman
+_TMBOC = "Sent as TMBOC(6,1,4/33): the 4 chips in 33 that are BOC(6,1) are taken as BOC(1,1)."
+_QMBOC = "Sent as QMBOC(6,1,4/33): the BOC(6,1) part, with 4/33 of the power, is left out."
+_SBOC = "Sent as SBOC(6,1,1/11), a synthesized BOC: the BOC(6,1) part is left out."
+_ALTBOC = "Sent as the lower sideband of AltBOC(15,10): it is taken alone, as BPSK(10)."
 
+# fmt: off
+SIGNALS = {
+    "gps-l1ca": Signal(gps.l1ca, 1023, _ONE, usual_size=32),
+    "gps-l1c-pilot": Signal(
+        partial(gps.l1c, gps_table.L1C_PILOT_INDICES, gps_table.L1C_PILOT_INSERTIONS), LONG_CODE, _ONE, _BOC,
+        usual_size=63, overlay="gps-l1c-overlay", note=_TMBOC,
+    ),
+    "gps-l1c-data": Signal(
+        partial(gps.l1c, gps_table.L1C_DATA_INDICES, gps_table.L1C_DATA_INSERTIONS), LONG_CODE, _ONE, _BOC,
+        usual_size=63,
+    ),
+    "gps-l1c-overlay": Signal(gps.l1c_overlay, LONG_OVERLAY, 100.0, usual_size=63),
+    "gps-l5i": Signal(
+        partial(gps.l5, gps_table.L5I_ADVANCES), LONG_CODE, _TEN, usual_size=32, overlay="gps-l5i-overlay",
+    ),
+    "gps-l5i-overlay": _NH10,
+    "gps-l5q": Signal(
+        partial(gps.l5, gps_table.L5Q_ADVANCES), LONG_CODE, _TEN, usual_size=32, overlay="gps-l5q-overlay",
+    ),
+    "gps-l5q-overlay": _NH20,
 
-def gps_l1c(indices: Sequence[int], insertions: Sequence[int]) -> Family:
-    codes, extra = weil_family(10223, np.subtract(indices, 1)), as_chips([0, 1, 1, 0, 1, 0, 0])
-    return np.array([np.insert(code, place - 1, extra) for code, place in zip(codes, insertions, strict=True)])
+    "galileo-e5a-i": Signal(
+        partial(galileo.e5a, gal.E5A_I_STATES), LONG_CODE, _TEN, overlay="galileo-e5a-i-overlay", note=_ALTBOC,
+    ),
+    "galileo-e5a-i-overlay": _listed_overlay("842E9", 16, 20),
+    "galileo-e5a-q": Signal(
+        partial(galileo.e5a, gal.E5A_Q_STATES), LONG_CODE, _TEN, overlay="galileo-e5a-q-overlay", note=_ALTBOC,
+    ),
+    "galileo-e5a-q-overlay": _listed_overlay(gal.E5A_Q_OVERLAYS, 16, 100),
 
+    "beidou-b1i": Signal(
+        beidou.b1i, 2046, 2 * _ONE, overlay="beidou-b1i-overlay",
+        plain_prns=(*range(1, 6), *range(59, 64)),  # the geostationary satellites
+    ),
+    "beidou-b1i-overlay": _NH20,
+    "beidou-b1c-pilot": Signal(
+        partial(cut_weil, beidou.B1C_PRIME, bds.B1C_PILOT_PHASES, bds.B1C_PILOT_TRUNCATIONS, LONG_CODE),
+        LONG_CODE, _ONE, _BOC, overlay="beidou-b1c-overlay", note=_QMBOC,
+    ),
+    "beidou-b1c-data": Signal(
+        partial(cut_weil, beidou.B1C_PRIME, bds.B1C_DATA_PHASES, bds.B1C_DATA_TRUNCATIONS, LONG_CODE),
+        LONG_CODE, _ONE, _BOC,
+    ),
+    "beidou-b1c-overlay": Signal(
+        partial(cut_weil, beidou.B1C_OVERLAY_PRIME, bds.B1C_OVERLAY_PHASES, bds.B1C_OVERLAY_TRUNCATIONS, LONG_OVERLAY),
+        LONG_OVERLAY, 100.0,
+    ),
+    "beidou-b2a-pilot": Signal(
+        partial(beidou.b2a, beidou.B2A_PILOT_REGISTERS, bds.B2A_PILOT_STATES), LONG_CODE, _TEN,
+        overlay="beidou-b2a-pilot-overlay",
+    ),
+    "beidou-b2a-pilot-overlay": Signal(
+        partial(cut_weil, beidou.B2A_OVERLAY_PRIME, bds.B2A_OVERLAY_PHASES, bds.B2A_OVERLAY_TRUNCATIONS, 100),
+        100, 1000.0,
+    ),
+    "beidou-b2a-data": Signal(
+        partial(beidou.b2a, beidou.B2A_DATA_REGISTERS, bds.B2A_DATA_STATES), LONG_CODE, _TEN,
+        overlay="beidou-b2a-data-overlay",
+    ),
+    "beidou-b2a-data-overlay": _listed_overlay("00010", 2, 5),
 
-def beidou_b1c(phases: Sequence[int], truncations: Sequence[int]) -> Family:
-    codes = weil_family(10243, np.subtract(phases, 1))
-    return np.array([np.roll(code, 1 - start)[:LONG_CODE] for code, start in zip(codes, truncations, strict=True)])
-
-
-SIGNALS: dict[str, Callable[[], Family]] = {
-    "gps-l1ca": gps_l1ca,
-    "gps-l5i": gps_l5i,
-    "gps-l1c-pilot": partial(gps_l1c, table.GPS_L1C_PILOT_INDICES, table.GPS_L1C_PILOT_INSERTIONS),
-    "gps-l1c-data": partial(gps_l1c, table.GPS_L1C_DATA_INDICES, table.GPS_L1C_DATA_INSERTIONS),
-    "beidou-b1c-pilot": partial(beidou_b1c, table.BEIDOU_B1C_PILOT_PHASES, table.BEIDOU_B1C_PILOT_TRUNCATIONS),
-    "beidou-b1c-data": partial(beidou_b1c, table.BEIDOU_B1C_DATA_PHASES, table.BEIDOU_B1C_DATA_TRUNCATIONS),
+    "navic-l1-pilot": Signal(
+        partial(navic.l1, navic_table.L1_PILOT_R0, navic_table.L1_PILOT_R1, navic_table.L1_PILOT_C),
+        LONG_CODE, _ONE, _BOC, overlay="navic-l1-overlay", note=_SBOC,
+    ),
+    "navic-l1-data": Signal(
+        partial(navic.l1, navic_table.L1_DATA_R0, navic_table.L1_DATA_R1, navic_table.L1_DATA_C),
+        LONG_CODE, _ONE, _BOC, note=_SBOC,
+    ),
+    "navic-l1-overlay": Signal(navic.l1_overlay, LONG_OVERLAY, 100.0),
+    "navic-l5": Signal(partial(navic.gold, navic_table.L5_STATES), 1023, _ONE),
+    "navic-s": Signal(partial(navic.gold, navic_table.S_STATES), 1023, _ONE),
 }
-CHIP_RATES = dict.fromkeys(SIGNALS, 1.023e6) | {"gps-l5i": 10.23e6}  # hertz
+# fmt: on
+CHIP_RATES = {name: signal.chip_rate for name, signal in SIGNALS.items()}
+
+
+def known_signal(text: str) -> str | None:
+    """The name of the signal that a source stands for, however it is spelt and whatever its options."""
+    bare = re.sub(r"[-_ ]", "", split_options(text)[0].lower().replace("c/a", "ca"))
+    return next((name for name in SIGNALS if name.replace("-", "") == bare), None)
 
 
 def signal_family(name: str, length: int | None, size: int | None) -> Family:
-    family = SIGNALS[name]()
-    if length not in (None, family.shape[1]):
-        raise InputError(f"{name} has {family.shape[1]} chips, not {length}: leave out --length")
-    return family[: checked_size(name, size, *family.shape)]
+    """The first `size` codes, or the usual ones."""
+    signal = SIGNALS[name]
+    if length not in (None, signal.length):
+        raise InputError(f"{name} has {signal.length} chips, not {length}: leave out --length")
+    return signal.codes[: checked_size(name, signal.usual_size if size is None else size, *signal.codes.shape)].copy()
 
 
-def labelled_signal(name: str, prns: Sequence[int] | None = None, size: int | None = None) -> LabelledFamily:
-    modulation = Modulation.parse("boc(1,1)") if "1c-" in name else BPSK
-    note = "The pilot's BOC(6,1) part is left out." if name.endswith("pilot") else ""
-    chips = signal_family(name, None, None if prns else size)
-    return LabelledFamily(name, chips, (), CHIP_RATES[name], modulation, note=note)
+def labelled_signal(name: str, *, whole: bool = False, size: int | None = None) -> LabelledFamily:
+    """With every PRN if `whole`, and else as `signal_family` gives it."""
+    signal = SIGNALS[name]
+    chips = signal_family(name, None, len(signal.codes) if whole else size)
+    return LabelledFamily(name, chips, (), signal.chip_rate, signal.modulation, note=signal.note)
+
+
+def signals_of_length(length: int) -> list[LabelledFamily]:
+    """The signals whose codes have so many chips, each with all its PRNs. Overlays count, unless they are one code."""
+    names = [name for name, signal in SIGNALS.items() if signal.length == length and not signal.shared]
+    return [labelled_signal(name, whole=True) for name in names]
+
+
+def overlay_of(family: LabelledFamily) -> LabelledFamily | None:
+    """For a family that was read by a signal's name: the overlay of each code, if the signal has one."""
+    name = known_signal(family.name) if len(split_parts(family.name)) == 1 else None
+    if name is None or (overlay_name := SIGNALS[name].overlay) is None:
+        return None
+    overlay = SIGNALS[overlay_name]
+    chips = overlay.codes[[0 if overlay.shared else prn - 1 for prn in family.prns]]
+    chips[np.isin(family.prns, SIGNALS[name].plain_prns)] = 1
+    return LabelledFamily(overlay_name, chips, family.prns, overlay.chip_rate, BPSK)

@@ -90,15 +90,17 @@ def colours(labels: Iterable[str]) -> dict[str, str]:
 
 def line_styles(labels: Iterable[str]) -> dict[str, Style]:
     """Each line is wider and paler than the last and lies under it, so lines that coincide all show, even in grey."""
+    colour_of = colours(labels)
+    step = 1 / max(2, len(colour_of) - 1)
     return {
         label: {
-            "color": _paler(colour, 0.2 * min(place, 3)),
-            "linewidth": 1.3 + 1.5 * min(place, 4),
-            "zorder": 2 + 1 / (1 + place),
+            "color": _paler(colour, 0.4 * step * place),
+            "linewidth": 1.3 + 3 * step * place,
+            "zorder": 3 - step * place,
             "marker": MARKERS[place % len(MARKERS)],
-            "markersize": 5 + 2.5 * min(place, 4),
+            "markersize": 5 + 5 * step * place,
         }
-        for place, (label, colour) in enumerate(colours(labels).items())
+        for place, (label, colour) in enumerate(colour_of.items())
     }
 
 

@@ -47,7 +47,11 @@ def level(plain_score):
 
 
 @pytest.mark.parametrize(
-    ("options", "condition"), [(MOVING, "within ±40 Hz"), ({"aperiodic": True, "lags": 9}, "at 0 Hz")]
+    ("options", "condition"),
+    [
+        (MOVING, "within ±40 Hz"),
+        ({"aperiodic": True, "lags": 9}, "on aperiodic correlation at 0 Hz and at lags within ±9"),
+    ],
 )
 def test_the_leader_and_its_lead(report, level, random_codes, options, condition):
     families = {"a": random_codes(4, 63, 1), "b": generate("kasami", 63, 4)}
@@ -92,6 +96,17 @@ def test_what_speaks_against_the_leader_is_said(report):
     assert "holds only without Doppler" in text
 
 
+def test_shifts_at_which_the_leader_trails_are_counted(report, random_codes):
+    def curve(code):
+        turned = code * np.exp(2j * np.pi * np.arange(9)[:, None] / 4 * np.arange(25) / 25)
+        return np.array([np.delete(abs(np.correlate(row, code, "full")), 24).max() for row in turned])
+
+    leader, rival = sorted(random_codes(2, 25, 3), key=lambda code: curve(code).max())
+    behind = (20 * np.log10(curve(leader) / curve(rival)) >= 0.05).sum()
+    text = report({"a": leader[None], "b": rival[None]}, aperiodic=True, doppler=80, chip_rate=1000).sections["Verdict"]
+    assert f"At {behind} of the 9 frequency differences, a.npy trails b.npy" in text
+
+
 def test_one_family_is_set_beside_typical_balanced_codes(report, level):
     page = report({"barker": BARKER}, aperiodic=True)
     chips, _ = typical_random_codes(next(evaluations([BARKER], aperiodic=True)))
@@ -100,7 +115,7 @@ def test_one_family_is_set_beside_typical_balanced_codes(report, level):
     assert abs(chips.sum()) == 1
     assert low <= level(chips, aperiodic=True) <= high
     lead = level(chips, aperiodic=True) - 20 * np.log10(1 / 13)
-    assert page.headline == f"barker.npy leads balanced random codes by {lead:.1f} dB at 0 Hz."
+    assert page.headline == f"barker.npy leads balanced random codes by {lead:.1f} dB on aperiodic correlation at 0 Hz."
     assert "barker.npy is not balanced" in page.sections["Verdict"]
     assert page.rows["Codes"] == [
         ["PRN", "First 13 chips", "Last 13 chips", "Sum", "Auto peak"],
@@ -151,6 +166,8 @@ def test_a_whole_signal(cli, tmp_path, monkeypatch, read_page, random_codes):
     assert [row[0] for row in page.rows["Codes"][1:]] == ["201 pilot", "201 data", "202 pilot", "202 data"]
     designed, chance = (float(cell.split()[0]) for cell in figures["Their signal in our receiver"])
     said = re.search(r"interference from theirs.npy is ([\d.]+) dB (lower|higher)", page.sections["Verdict"])
+    summary = next(row for row in page.rows["Verdict"][::-1] if row[0] == "ours.txt")
+    assert summary[2].lstrip("★") == figures["Their signal in our receiver"][0]
     lower = (designed < chance) == page.headline.startswith("ours.txt")
     assert (float(said[1]), said[2] == "lower") == (pytest.approx(abs(designed - chance), abs=0.11), lower)
     assert re.search("spreadsearch report ours.txt .*--against theirs.npy", page.sections["Record"])

@@ -30,7 +30,7 @@ def side_by_side(families: Sequence[Figures]) -> tuple[list[str], list[list[obje
     rows: list[list[object]] = []
     for groups in zip(*(_groups(figures, one_shape) for figures in families), strict=True):
         lines = [
-            [line[0][0], *_marked([cell for _, cell in line])]
+            [line[0][0], *marked([cell for _, cell in line])]
             for line in zip(*(group for _, group in groups), strict=True)
             if any(cell.value is not None for _, cell in line)
         ]
@@ -50,14 +50,19 @@ def worst_sidelobe(figures: Figures, moving: bool = True) -> float:
 
 
 def level_text(magnitude: float, length: int) -> str:
-    return f"{round(magnitude, 1):g} ({decibels(magnitude, length):.1f} dB)" if magnitude else "0"
+    return f"{round(magnitude, 1):g} ({decibels(magnitude, length):z.1f} dB)" if magnitude else "0"
 
 
 def doppler_range(figures: Figures) -> str:
     return "±" + frequency_text(figures["doppler_hz"][-1])
 
 
-def _marked(cells: list[Cell]) -> list[object]:
+def decibel_cell(level: float | None) -> Cell:
+    """None stands for a magnitude of 0."""
+    return Cell("0", -inf) if level is None else Cell(f"{level:z.1f} dB", level, TIE_DB)
+
+
+def marked(cells: list[Cell]) -> list[object]:
     """A row in which all tie has no best."""
     ranks = [cell.rank for cell in cells if cell.rank is not None]
     best = [cell.rank is not None and isclose(cell.rank, min(ranks), abs_tol=cell.tie) for cell in cells]
@@ -130,7 +135,7 @@ def _place(figures: Figures, key: str) -> str:
 def _with_neighbour(neighbour: Figures, moving: bool) -> Rows:
     for direction, title in DIRECTIONS.items():
         level, pair = neighbour[f"{direction}_db"], neighbour[f"{direction}_pair"]
-        yield title, Cell("0", -inf) if level is None else Cell(f"{level:.1f} dB", level, TIE_DB)
+        yield title, decibel_cell(level)
         shift = f", {frequency_text(neighbour[f'{direction}_hz'], digits=4)}" * moving
         same = " (the same code)" * (level == 0)
         yield "  at", Cell(None if level is None else f"our PRN {pair[0]}, their {pair[1]}{shift}{same}")
@@ -189,10 +194,10 @@ def _averages(figures: Figures, one_shape: bool) -> Rows:
 def _single_codes(figures: Figures) -> Rows:
     if "aperiodic" in figures["correlations"]:
         yield "Merit factor", Cell(figures["merit_factor"], -figures["merit_factor"])
-    # A sum of an odd number of chips cannot be 0, so each is ranked by how far it is above its least.
+    # Balance and lag 1 cannot be 0 at every length, so each ranks by its excess over the least.
     length, run, line = figures["length"], figures["longest_run"], figures["spectral_line_db"]
-    yield "Balance", Cell(figures["balance"], figures["balance"] - length % 2)
-    yield "Lag 1", Cell(figures["lag1"], figures["lag1"] - min(length % 4, -length % 4))
+    yield "Balance", Cell(figures["balance"], (figures["balance"] - length % 2) / length)
+    yield "Lag 1", Cell(figures["lag1"], (figures["lag1"] - min(length % 4, -length % 4)) / length)
     yield "Longest run", Cell(f"{run} (PRN {figures['longest_run_code']})", run)
     yield "Strongest spectral line", Cell(f"{line:+.1f} dB (PRN {figures['spectral_line_code']})", line, TIE_DB)
     repeats = [f"{later} repeats {first}" for first, later in figures["repeated"]]

@@ -2,6 +2,7 @@
 
 import math
 from datetime import UTC, datetime
+from functools import reduce
 
 import numpy as np
 
@@ -28,7 +29,7 @@ def code_tables(families: dict[str, Evaluation]) -> list[Block]:
 def _code_table(name: str, evaluation: Evaluation) -> Table:
     chips, prns = evaluation.family, _labels(evaluation)
     length, shown = chips.shape[1], min(CHECK_CHIPS, chips.shape[1])
-    upper = np.max([evaluation.histogram.pair_peaks[kind] for kind in evaluation.sidelobes.correlations], axis=0)
+    upper = reduce(np.maximum, (evaluation.histogram.pair_peaks[kind] for kind in evaluation.sidelobes.correlations))
     headers = ["PRN", f"First {shown} chips", f"Last {shown} chips", "Sum", "Auto peak"]
     rows: list[list[object]] = []
     for place, (prn, code) in enumerate(zip(prns, chips, strict=True)):

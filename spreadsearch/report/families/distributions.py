@@ -40,7 +40,7 @@ def distributions(families: dict[str, Evaluation], moving: bool = False) -> Figu
     typical = -10 * np.log10(max(each.family.shape[1] for each in families.values()))  # the rms of random codes
     axes[0].set_xlim(min([typical - 4, *(end - 2 for end in ends)]), max(ends, default=0) + 1)
     axes[0].set_ylim(top=1.5)
-    axes[0].set_ylabel("Share of sidelobes at least this high")
+    axes[0].set_ylabel("Share at least this high")
     legend(figure, styles)
     return figure
 

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from spreadsearch.cells import frequency_text, frequency_unit
 from spreadsearch.metrics.blocks import every_core
-from spreadsearch.metrics.exact.comparison import DIRECTIONS, doppler_range
+from spreadsearch.metrics.exact.comparison import DIRECTIONS, decibel_cell, doppler_range
 from spreadsearch.metrics.exact.doppler import doppler_peaks
 from spreadsearch.metrics.exact.evaluation import Evaluation, rough_seconds
 from spreadsearch.metrics.exact.merit import Figures
@@ -87,17 +87,19 @@ def neighbour_blocks(families: dict[str, Evaluation]) -> list[Block]:
     blocks: list[Block] = []
     for entries in zip(*(each.figures["neighbours"] for each in families.values()), strict=True):
         neighbour, by_family = entries[0], dict(zip(families, entries, strict=True))
-        blocks.append(_introduction(neighbour))
         if len(neighbour["on_ours_curve_hz"]) > 1:
             lines = {name: [_line(entry, direction) for direction in DIRECTIONS] for name, entry in by_family.items()}
             figure = _rows_of_lines(lines, [title.lower() for title in DIRECTIONS.values()], in_hertz=True)
-            caption = f"The highest correlation with {neighbour['name']} at each frequency difference. {_PANELS}"
+            caption = f"{_introduction(neighbour)} The peak at each frequency difference. {_PANELS}"
             blocks.append(finish(figure, caption))
         else:
             rows = [
-                [name, *(_level(entry, direction) for direction in DIRECTIONS)] for name, entry in by_family.items()
+                [name, *(decibel_cell(entry[f"{direction}_db"]).value for direction in DIRECTIONS)]
+                for name, entry in by_family.items()
             ]
-            blocks.append(Table(["Family", *DIRECTIONS.values()], rows, "The highest correlation at 0 Hz."))
+            blocks.append(
+                Table(["Family", *DIRECTIONS.values()], rows, f"{_introduction(neighbour)} The peaks at 0 Hz.")
+            )
     terms = (
         "A neighbour is another signal in the band. Each level is the highest correlation that a receiver's replica "
         "has with the other signal at equal power and any lag,"
@@ -109,15 +111,11 @@ def neighbour_blocks(families: dict[str, Evaluation]) -> list[Block]:
 def _introduction(neighbour: Figures) -> str:
     rate = f" at {frequency_text(neighbour['chip_rate'], 'chip/s')}" if neighbour["chip_rate"] else ""
     shape = f"{neighbour['size']} × {neighbour['length']} chips{rate}, {(neighbour['modulation'] or 'bpsk').upper()}"
-    return f"{neighbour['name']}: {shape}. {neighbour['note']}".strip()
+    return f"With {neighbour['name']} ({shape}). {neighbour['note']}".strip()
 
 
 def _line(entry: Figures, direction: str) -> Line:
     return np.array(entry[f"{direction}_curve_hz"]), np.array(entry[f"{direction}_curve_db"], np.float64)
-
-
-def _level(entry: Figures, direction: str) -> str:
-    return "0" if entry[f"{direction}_db"] is None else f"{entry[f'{direction}_db']:.1f} dB"
 
 
 def _rows_of_lines(lines: dict[str, list[Line]], titles: Sequence[str], in_hertz: bool) -> Figure:

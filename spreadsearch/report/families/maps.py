@@ -56,12 +56,12 @@ def _map(name: str, evaluation: Evaluation, levels: list[Floats], scale: tuple[f
     edges = (-0.5, len(prns) - 0.5, len(prns) - 0.5, -0.5)
     for kind, cells, panel in zip(evaluation.sidelobes.correlations, levels, axes, strict=True):
         image = panel.imshow(cells, "YlOrRd", Normalize(*scale), extent=edges, interpolation="none")
-        panel.set(title=f"{kind.capitalize()} correlation", xlabel="PRN", ylabel="PRN")
+        panel.set_title(f"{shortened(name)}\n{kind} correlation", size=9)
+        panel.set(xlabel="PRN", ylabel="PRN")
         panel.grid(False)
         for axis in (panel.xaxis, panel.yaxis):
             axis.set_ticks(ticks, [str(prns[tick]) for tick in ticks])
     figure.colorbar(image, ax=axes, label="Peak (dB)", format="{x:.1f}", extend="both")
-    figure.suptitle(shortened(name))
     pooled = " A cell shows the worst of several pairs." * (len(levels[0]) < len(prns))
     blank = " A white cell has no sidelobe but 0." * bool(np.isnan(levels).any())
     return finish(figure, (pooled + blank).strip())

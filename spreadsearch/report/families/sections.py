@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from spreadsearch.codes.loading import Source
 from spreadsearch.metrics.exact.comparison import side_by_side
 from spreadsearch.metrics.exact.evaluation import Evaluation, evaluated_like, evaluations
+from spreadsearch.metrics.exact.merit import Figures
 from spreadsearch.report.content import Section, Table
 from spreadsearch.report.families.codes import all_chips, code_tables, record
 from spreadsearch.report.families.distributions import distribution_plot
@@ -25,7 +27,7 @@ _TERMS = {
     "Percentiles at 0 Hz": "A percentile is the level that so many of the sidelobes do not pass. Under Doppler, those "
     "of a large family are estimated from a sample.",
     "Tiered codes × chips": "A tiered code is a code repeated once for each symbol of its overlay. A receiver "
-    "that sums over all of it resolves a few hertz, so its Doppler range is narrow.",
+    "that sums over all of it must know the frequency closely, so its Doppler range is narrow.",
     "p6": "p6 is the sum of (sidelobe ÷ length)⁶ over even correlation.",
     "Gap": "The gap places the mean square between its bound (0) and that of random codes (about 1).",
     "Welch bound": "No family of the same shape has a worst sidelobe below the Welch bound.",
@@ -63,13 +65,22 @@ def family_sections(
 
 
 def by_name(families: list[Evaluation]) -> dict[str, Evaluation]:
+    """With the names that the page shows, in their figures too."""
+    named = {}
+    for name, each in zip(_page_names([each.figures for each in families]), families, strict=True):
+        others = each.figures["neighbours"]
+        neighbours = [other | {"name": short} for other, short in zip(others, _page_names(others), strict=True)]
+        named[name] = replace(each, figures=each.figures | {"name": name, "neighbours": neighbours})
+    return named
+
+
+def _page_names(signals: list[Figures]) -> list[str]:
     """Files go by their own names, unless only their folders tell them apart."""
-    names = [each.figures["name"] for each in families]
+    names = [each["name"] for each in signals]
     short = ["+".join(map(_without_folder, name.split("+"))) for name in names]
     names = short if len(set(short)) == len(set(names)) else names
     taken = [*names, RANDOM]
-    numbered = [name if taken.count(name) == 1 else f"{name} ({place})" for place, name in enumerate(names, 1)]
-    return dict(zip(numbered, families, strict=True))
+    return [name if taken.count(name) == 1 else f"{name} ({place})" for place, name in enumerate(names, 1)]
 
 
 def _without_folder(name: str) -> str:
@@ -78,7 +89,7 @@ def _without_folder(name: str) -> str:
 
 
 def _figures(families: dict[str, Evaluation]) -> Table:
-    headers, rows = side_by_side([each.figures | {"name": name} for name, each in families.items()])
+    headers, rows = side_by_side([each.figures for each in families.values()])
     titles = {row[0] for row in rows}
     terms = " ".join(text for title, text in _TERMS.items() if title in titles)
     return Table(headers, rows, f"★ marks the best of a row, in decibels where it has them. {terms}")

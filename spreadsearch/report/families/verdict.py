@@ -7,13 +7,16 @@ from spreadsearch.cells import frequency_text
 from spreadsearch.metrics.exact.comparison import (
     DIRECTIONS,
     TIE_DB,
+    decibel_cell,
     doppler_range,
     level_text,
+    marked,
     peak_keys,
     worst_sidelobe,
 )
 from spreadsearch.metrics.exact.evaluation import Evaluation
-from spreadsearch.metrics.exact.merit import Figures
+from spreadsearch.metrics.exact.merit import Figures, decibels
+from spreadsearch.metrics.sidelobes import PARTS
 from spreadsearch.report.content import Block, Headline, Table
 from spreadsearch.report.families.doppler import Curves
 from spreadsearch.report.families.random_codes import RANDOM, random_peak
@@ -21,19 +24,21 @@ from spreadsearch.report.families.random_codes import RANDOM, random_peak
 
 def verdict(families: dict[str, Evaluation], curves: Curves | None, draws: int) -> list[Block]:
     """`draws` is the number of random families from which the one among `families` was chosen, if there is one."""
-    ranked: list[Figures] = [each.figures | {"name": name} for name, each in families.items()]
-    ranked.sort(key=lambda figures: (_level(figures), -figures["size"]))
+    ranked = sorted((each.figures for each in families.values()), key=lambda each: (_level(each), -each["size"]))
     contests = _contests(ranked)
     headlines = [_result(leader, rivals) for leader, *rivals in contests if rivals]
     if len(contests) > 1:
         headlines.append(_not_comparable([leader for leader, *_ in contests]))
-    remarks = [_conditions(ranked)]
+    remarks = []
     for leader, *rivals in contests:
-        for rival in rivals:
-            remarks.append(" ".join([*_against_the_leader(leader, rival), *_with_neighbours(leader, rival)]))
-    remarks += [*_repeats(ranked), _tiered(ranked), _beyond_zero_doppler(ranked, curves)]
+        remarks += [" ".join(_against_the_leader(leader, rival, curves)) for rival in rivals]
+        remarks += _with_neighbours(leader, rivals[0]) if rivals else []
+    remarks += _repeats(ranked)
+    if "doppler_hz" not in ranked[0]:
+        remarks.append("This verdict holds only without Doppler, which can undo a lead.")
     standings = _standings(ranked, families if len(contests) > 1 else None, draws)
-    return [Headline(" ".join(headlines)), remarks[0], standings, *filter(None, remarks[1:])]
+    others = _under_other_conditions(ranked, curves)
+    return [Headline(" ".join(headlines)), _conditions(ranked), standings, *filter(None, remarks), *others]
 
 
 def _level(figures: Figures) -> float:
@@ -72,9 +77,11 @@ def _result(leader: Figures, rivals: list[Figures]) -> str:
     if tied:
         result = f"{_listed([leader['name'], *tied])} tie" + f", and lead {_listed(behind)}" * bool(behind)
     else:
-        result = f"{leader['name']} {'lead' if leader['name'] == RANDOM else 'leads'} {_listed(behind)}"
+        result = f"{leader['name']} {_verb('lead', leader)} {_listed(behind)}"
     handicap = f", although {leader['name'] if tied else 'it'} has more codes than {_listed(smaller)}" * bool(smaller)
-    return _sentence(f"{result} {_within(leader)}{handicap}")
+    pulses = " on aperiodic correlation" * ("aperiodic" in leader["correlations"])
+    zone = f" and at lags within ±{leader['lags']}" * (leader["lags"] is not None)
+    return _sentence(f"{result}{pulses} {_within(leader)}{zone}{handicap}")
 
 
 def _not_comparable(leaders: list[Figures]) -> str:
@@ -125,27 +132,26 @@ def _standings(ranked: list[Figures], unlike: dict[str, Evaluation] | None, draw
             f"column sets each family beside {RANDOM} of its own length and size."
         )
     elif draws:
-        chosen = f"the median of {draws} draws" if draws > 1 else "one draw"
+        chosen = f"the median of {draws} draws" if draws > 1 else "one draw: another may differ by up to about 1 dB"
         caption = f"The random codes show what this length and size give with no design. They are {chosen}."
     return Table(headers, rows, caption)
 
 
-def _against_the_leader(leader: Figures, rival: Figures) -> Iterator[str]:
+def _against_the_leader(leader: Figures, rival: Figures, curves: Curves | None) -> Iterator[str]:
+    trails = f"{leader['name']} {_verb('trail', leader)} {rival['name']}"
     for moving in (True, False) if "doppler_hz" in leader else (False,):
         leads = {kind: _lead_db(rival[key], leader[key]) for kind, key in peak_keys(rival, moving).items()}
         if better := [f"the {kind} peak {_by(lead)}" for kind, lead in leads.items() if lead >= TIE_DB]:
-            yield _sentence(
-                f"{_within(leader, moving)}, {leader['name']} {_trails(leader)} {rival['name']} on {_listed(better)}"
-            )
+            yield _sentence(f"{_within(leader, moving)}, {trails} on {_listed(better)}")
+    if curves and "doppler_hz" in leader:
+        own, rivals = (curves.peaks[each["name"]].max(0) for each in (leader, rival))
+        if behind := sum(_lead_db(*peaks) >= TIE_DB for peaks in zip(rivals, own, strict=True)):
+            yield f"At {behind} of the {len(own)} frequency differences, {trails} on the worst sidelobe."
     if leader["balance"] > 1 >= rival["balance"]:
         yield (
             f"Unlike {rival['name']}, {leader['name']} is not balanced: "
             f"the chips of one of its codes sum to ±{leader['balance']}."
         )
-
-
-def _trails(leader: Figures) -> str:
-    return "trail" if leader["name"] == RANDOM else "trails"
 
 
 def _with_neighbours(leader: Figures, rival: Figures) -> Iterator[str]:
@@ -160,8 +166,8 @@ def _with_neighbours(leader: Figures, rival: Figures) -> Iterator[str]:
         )
 
 
-def _magnitude(decibels: float | None) -> float:
-    return 0 if decibels is None else 10 ** (decibels / 20)
+def _magnitude(level: float | None) -> float:
+    return 0 if level is None else 10 ** (level / 20)
 
 
 def _repeats(ranked: list[Figures]) -> Iterator[str]:
@@ -179,26 +185,28 @@ def _repeats(ranked: list[Figures]) -> Iterator[str]:
                 yield f"PRN {ours} of {figures['name']} is also PRN {theirs} of {neighbour['name']}."
 
 
-def _tiered(ranked: list[Figures]) -> str:
-    if "overlay" not in ranked[0]:
-        return ""
-    keys = [f"tiered_peak_{name}_{part}" for name in ("even", "odd") for part in ("auto", "cross")]
-    levels = {each["name"]: max(each[key] for key in keys) / each["tiered_length"] for each in ranked}
-    return f"With the overlay {ranked[0]['overlay']}, the worst sidelobe at 0 Hz is {_each_in_decibels(levels)}."
+def _under_other_conditions(ranked: list[Figures], curves: Curves | None) -> list[Table]:
+    levels = [dict(_other_levels(figures, curves)) for figures in ranked]
+    titles = [title for title in levels[0] if all(title in each for each in levels)]
+    columns = [marked([decibel_cell(each[title]) for each in levels]) for title in titles]
+    rows = list(zip((figures["name"] for figures in ranked), *columns, strict=True))
+    caption = "The worst sidelobe under conditions that the ranking leaves out. ★ marks the best."
+    return [Table(["Family", *titles], rows, caption)] if titles else []
 
 
-def _beyond_zero_doppler(ranked: list[Figures], curves: Curves | None) -> str:
-    if "doppler_hz" in ranked[0]:
-        return ""
-    warning = "This verdict holds only without Doppler, which can undo a lead."
-    if curves is None:
-        return warning
-    levels = {each["name"]: float(curves.peaks[each["name"]].max()) for each in ranked}
-    return f"{warning} Within {curves.range}, the worst sidelobe is {_each_in_decibels(levels)}."
+def _other_levels(figures: Figures, curves: Curves | None) -> Iterator[tuple[str, float | None]]:
+    if curves and "doppler_hz" not in figures:
+        yield f"Within {curves.range}", decibels(curves.peaks[figures["name"]].max(), 1)
+    for neighbour in figures["neighbours"]:
+        yield f"From {neighbour['name']}", neighbour["on_ours_db"]
+        yield f"To {neighbour['name']}", neighbour["on_theirs_db"]
+    for part in PARTS[: figures.get("tiered_size", 0)]:
+        peak = max(figures[f"tiered_peak_{name}_{part}"] for name in ("even", "odd"))
+        yield f"With the overlay, {part}, at 0 Hz", decibels(peak, figures["tiered_length"])
 
 
-def _each_in_decibels(levels: dict[str, float]) -> str:
-    return _listed(f"{f'{_lead_db(1, level):.1f} dB' if level else 0} for {name}" for name, level in levels.items())
+def _verb(verb: str, subject: Figures) -> str:
+    return verb if subject["name"] == RANDOM else f"{verb}s"
 
 
 def _within(figures: Figures, moving: bool = True) -> str:

@@ -19,7 +19,7 @@ from spreadsearch.report.content import Block, Table
 from spreadsearch.report.plots import Floats, colours, finish, in_decibels, label_rows, panels, shortened
 
 UNASKED_CYCLES = (5, 1)  # Doppler ranges, in turns of phase a period: the first that is quick enough is drawn
-UNASKED_SECONDS = 10
+UNASKED_SECONDS = 4
 DEEPEST_DIP_DB = 20  # below the lowest of the panels' peaks
 
 _PANELS = (

@@ -38,17 +38,11 @@ def _print_outcomes(result: Design, scored: dict[str, Outcome]) -> None:
         ],
         title=f"{problem.size} × {problem.length}, {objective.name}{kept}",
     )
-    if problem.neighbours:
-        print()
-        print_table(
-            ["neighbour", "method", "on our receiver", "on theirs"],
-            [
-                [each.name, name, *(f"{outcome.peaks[f'{each.name} {way.name}']:.2f} dB" for way in each.directions)]
-                for each in problem.neighbours
-                for name, outcome in scored.items()
-            ],
-            title="Peaks with neighbours, from the main peak of the receiver",
-        )
+    for neighbour in problem.neighbours:
+        keys = [f"{neighbour.name} {direction.name}" for direction in neighbour.directions]
+        print(f"\nWith {neighbour.name}, in decibels from the receiver's main peak:")
+        rows = [[name, *(round(outcome.peaks[key], 2) for key in keys)] for name, outcome in scored.items()]
+        print_table(["method", "on our receiver", "on theirs"], rows)
     lags = "" if objective.lags is None else f" within ±{objective.lags} lags,"
     print(f"\nThe peaks are{lags} {f'the worst over ±{objective.doppler:g}' if objective.doppler else 'at 0'} Hz.")
 

@@ -51,3 +51,11 @@ def test_a_design_and_its_baselines_are_paired_at_little_cost(length, least):
 def test_an_odd_size_is_refused():
     with pytest.raises(InputError, match="even"):
         design(31, 3, paired=True)
+
+
+def test_chains_that_are_found_together_keep_the_pairs_and_ignore_the_threads():
+    options = {"method": "watch", "parameters": {"together": True}, "paired": True, "steps": 6}
+    alone, shared = (design(1200, 30, threads=threads, **options) for threads in (1, 3))
+    assert np.array_equal(alone.family, shared.family)
+    assert not lag0(alone.family).any()
+    assert alone.score < 0.8 * alone.outcomes["random"].score

@@ -33,6 +33,11 @@ def whole_scan_seconds(problem: Problem) -> float:
     return within + neighbour_scan_seconds(problem.size, problem.neighbours)
 
 
+def flip_seconds(problem: Problem, flips: int) -> float:
+    """A chain of this many flips in each code."""
+    return 4e-8 * flips * problem.size * problem.length
+
+
 def family_seconds(problem: Problem) -> float:
     """The quick score of one family."""
     if problem.norm.takes_greatest and (len(problem.sidelobes.shifts) > 1 or problem.neighbours):

@@ -1,7 +1,7 @@
 """A list of the sidelobes above a floor, and the tables that say what each entry is."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -64,7 +64,7 @@ class Listing(NamedTuple):
     def joined(cls, parts: Sequence["Listing"]) -> Self:
         return cls(*(np.concatenate(column) for column in zip(cls.empty(0), *parts, strict=True)))
 
-    def take(self, places: NDArray[np.int64] | NDArray[np.int32] | NDArray[np.bool_] | slice) -> "Listing":
+    def take(self, places: NDArray[np.integer[Any]] | NDArray[np.bool_] | slice) -> "Listing":
         return Listing(*(column[places] for column in self))  # type: ignore[arg-type]
 
     def heights(self, auto_weight: float) -> NDArray[np.float32]:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spreadsearch.codes.family import Family
-from spreadsearch.compiled import inlined, lean_kernel
+from spreadsearch.compiled import inlined, kernel, lean_kernel
 from spreadsearch.metrics.fast.lanes import LANES, Floats
 from spreadsearch.metrics.fast.listing import FIRST_NEIGHBOUR, Listing
 from spreadsearch.metrics.fast.neighbour_terms import neighbour_derivative
@@ -37,6 +37,7 @@ class Rules(NamedTuple):
     limits: Sums
     flips: int  # in a chain
     batch: int  # flips that are chosen from one table of costs
+    barred: float  # the share of the chips that each chain leaves out
 
 
 class Scratch(NamedTuple):
@@ -61,12 +62,9 @@ def propose(
     flips: NDArray[np.int64],
 ) -> int:
     """Write a chain into `flips`, and give how many of them are worth making. The chips are left as they were."""
-    listing, chips, count = watched.listing, watched.family[code], 0
-    for entry in entries:
-        scratch.near[count], scratch.values[count] = entry, listing.values[entry]
-        count += _square(listing.values[entry]) > rules.reach[_part(listing, entry)]
+    chips, count = watched.family[code], _gather_near(watched.listing, entries, rules.reach, scratch)
     near, values, costs = scratch.near[:count], scratch.values[:count], scratch.costs[: len(chips)]
-    partner = watched.family[min(code ^ 1, len(watched.family) - 1)]
+    partner = watched.family[_partner(watched, code)]
     sums = sums_of(chips, partner)
     lowest = _total(watched, near, values, rules.penalties)
     if distance(sums, rules.limits, len(chips)):
@@ -101,6 +99,49 @@ def make(watched: Watched, code: int, entries: Entries, flips: NDArray[np.int64]
         for entry in entries:
             watched.listing.values[entry] += _move(watched, code, chip, entry)
         _flip(watched, code, chip)
+
+
+@lean_kernel
+def still_helps(
+    watched: Watched, code: int, entries: Entries, rules: Rules, scratch: Scratch, flips: NDArray[np.int64]
+) -> bool:
+    """Whether a chain lowers the penalty and meets the constraints, now that other codes have changed."""
+    chips, count = watched.family[code], _gather_near(watched.listing, entries, rules.reach, scratch)
+    near, values = scratch.near[:count], scratch.values[:count]
+    before = _total(watched, near, values, rules.penalties)
+    for chip in flips:
+        for place in range(count):
+            values[place] += _move(watched, code, chip, near[place])
+        _flip(watched, code, chip)
+    allowed = not distance(sums_of(chips, watched.family[_partner(watched, code)]), rules.limits, len(chips))
+    for chip in flips:
+        _flip(watched, code, chip)
+    return allowed and _total(watched, near, values, rules.penalties) < before
+
+
+@kernel
+def within_reach(listing: Listing, reach: Floats) -> Entries:
+    """The entries that a chain could make count."""
+    near, count = np.empty(len(listing.lag) + 1, np.uint32), 0
+    for entry in range(len(listing.lag)):
+        near[count] = entry
+        count += _square(listing.values[entry]) > reach[_part(listing, entry)]
+    return near[:count]
+
+
+@inlined
+def _gather_near(listing: Listing, entries: Entries, reach: Floats, scratch: Scratch) -> int:
+    count = 0
+    for entry in entries:
+        scratch.near[count], scratch.values[count] = entry, listing.values[entry]
+        count += _square(listing.values[entry]) > reach[_part(listing, entry)]
+    return count
+
+
+@inlined
+def _partner(watched: Watched, code: int) -> int:
+    """It counts only in a paired family, whose size is even."""
+    return min(code ^ 1, len(watched.family) - 1)
 
 
 @inlined

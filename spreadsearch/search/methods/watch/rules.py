@@ -15,6 +15,7 @@ WIDEST_EXPONENT = 14  # float32 costs hold no wider range, so above this the pen
 REACH = 10  # how far below the penalised sidelobes a chain can make one count, and twice that in an autocorrelation
 STALEST = 0.8  # steepness × flips: so far the costs of flips stay nearly right without being worked out again
 MOST_FLIPPED = 0.04  # share of the chips between two scans, past which unlisted sidelobes undo the gain
+FEWEST_SHARED, WORTH_SHARING = 48, 0.005  # codes, and seconds of a sweep
 
 
 class WatchParameters(Settings):
@@ -27,16 +28,21 @@ class WatchParameters(Settings):
     softest: float = Field(default=1.3, gt=0, le=100)  # the steepness, as a multiple of that of the Gaussian tail
     hardest: float = Field(default=0.85, gt=0, le=10)  # the steepness, as the logarithm of the rise for each unit
     barred: float = Field(default=0.15, ge=0, lt=1)  # the share of chips that each chain leaves out
+    together: bool | None = None  # find a sweep's chains at once, which threads and workers can share
 
     def chain_flips(self, problem: Problem) -> int:
         return self.chain or int(np.clip(problem.length**0.5 / 5, 6 if problem.norm.takes_greatest else 10, 24))
 
     def sweep_seconds(self, problem: Problem) -> float:
         """Roughly, on one core."""
-        return 4e-8 * self.chain_flips(problem) * problem.size * problem.length
+        return costs.flip_seconds(problem, self.chain_flips(problem))
+
+    def chains_together(self, problem: Problem) -> bool:
+        worth = problem.size >= FEWEST_SHARED and self.sweep_seconds(problem) >= WORTH_SHARING
+        return worth if self.together is None else self.together
 
     def sweeps_a_scan(self, problem: Problem) -> int:
-        """As many as take about as long as the scan does on two cores."""
+        """As many as take about half as long as the scan."""
         flips = self.chain_flips(problem)
         scan = costs.whole_scan_seconds(problem)
         return self.sweeps or max(
@@ -66,7 +72,7 @@ def rules_for(
         usual = abs(terms[: round(3 * problem.length**0.5) + 1]).max() or 1
         penalties, reach, batch = weights * np.clip(terms / usual, -1e25, 1e25), np.full(2, -1), 1
     squares = (reach * abs(reach) - 1e-3).astype(np.float32)
-    return Rules(penalties.astype(np.float32), squares, repair.kernel_limits(problem), flips, batch)
+    return Rules(penalties.astype(np.float32), squares, repair.kernel_limits(problem), flips, batch, parameters.barred)
 
 
 def _exponential(

@@ -4,22 +4,19 @@ Flips also move the sidelobes that are not listed, so a family is only ever judg
 """
 
 from collections.abc import Callable
-from functools import cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from spreadsearch.codes.family import Family
-from spreadsearch.metrics.blocks import BlockMap, Threads
-from spreadsearch.metrics.fast import sparse
+from spreadsearch.metrics.blocks import BlockMap
 from spreadsearch.metrics.fast.batch import rounded_at_rest
-from spreadsearch.metrics.fast.lanes import LANES, Floats, aligned
+from spreadsearch.metrics.fast.lanes import Floats
 from spreadsearch.metrics.fast.listing import Listing
-from spreadsearch.metrics.fast.pieces import padded
 from spreadsearch.metrics.fast.scan import lanes_serve, scanner_for, warm_up_lanes
-from spreadsearch.metrics.problem import Problem, tiny_problem
-from spreadsearch.search import repair
-from spreadsearch.search.methods.watch.chain import Rules, Scratch, Watched, make, propose
+from spreadsearch.metrics.problem import Problem
+from spreadsearch.search.methods.watch import proposals
+from spreadsearch.search.methods.watch.proposals import Proposer, sweep_in_turn, sweep_together
 from spreadsearch.search.methods.watch.rules import WatchParameters, rules_for
 
 SHORT_LIST = 80_000  # entries that cost little, however few the chips
@@ -28,7 +25,6 @@ MOST_LISTED = 30_000_000
 ENTRY_BYTES = 80  # at the most, while a list is joined and sorted
 MOST_DENSE_WORK = 4_000_000  # sidelobes of a code × L, for a sum: all of them count, so each flip costs that much
 REAL_DEPTH = 0.8
-ATTEMPTS = 8  # chains, for one that meets a user's constraints
 
 
 def serves(problem: Problem) -> bool:
@@ -46,19 +42,14 @@ def most_listed(problem: Problem, parameters: WatchParameters) -> int:
 
 def chosen_parameters(problem: Problem, parameters: WatchParameters) -> dict[str, float]:
     listed = parameters.listed or most_listed(problem, parameters) / (problem.size * problem.length)
-    return {"listed": listed, "chain": parameters.chain_flips(problem), "sweeps": parameters.sweeps_a_scan(problem)}
+    flips, sweeps = parameters.chain_flips(problem), parameters.sweeps_a_scan(problem)
+    return {"listed": listed, "chain": flips, "sweeps": sweeps, "together": parameters.chains_together(problem)}
 
 
 def warm_up(problem: Problem) -> None:
     if lanes_serve(problem, "cpu") and problem.norm.takes_greatest:
         warm_up_lanes(problem)
-    _compile_chains(bool(problem.neighbours))
-
-
-@cache
-def _compile_chains(neighbours: bool) -> None:
-    tiny = WatchList(tiny_problem(neighbours), WatchParameters(), "cpu", Threads())
-    tiny.improved(np.ones((2, 8), np.int8), 1.0, (0, 1), np.random.default_rng(0), lambda: False)
+    proposals.warm_up(bool(problem.neighbours), WatchParameters().chains_together(problem))
 
 
 class WatchList:
@@ -70,7 +61,6 @@ class WatchList:
         floor = problem.level_passed_by(self.most) if problem.norm.takes_greatest else 0
         self.floor = floor if floor > problem.length**0.5 else -1.0  # a lower floor would save little
         self.scanner = scanner_for(problem, device, map, self.floor < 0, REAL_DEPTH)
-        self.tables = sparse.tables_of(problem)
         self._scanned: tuple[Family, Listing] | None = None
 
     def totals(self, family: Family) -> NDArray[np.float64]:
@@ -92,48 +82,13 @@ class WatchList:
         """`family` after some sweeps, in which the penalty's `hardness` goes from the first value to the second."""
         problem, parameters, listing = self.problem, self.parameters, self._listing(family)
         self._scanned = None  # the flips change it
-        codes = padded(np.concatenate([family, problem.kept]))
-        watched = Watched(family.copy(), codes, listing, self._weights(listing), self.tables)
-        offsets, entries = sparse.by_code(listing, problem.size)
-        scratch = _scratch(int(np.diff(offsets).max()), problem.length, codes.shape[1] - 2 * LANES)
-
-        def visit(rules: Rules, code: int) -> None:
-            own = entries[offsets[code] : offsets[code + 1]]
-            make(watched, code, own, self._chain(watched, code, own, rules, scratch, random))
-
+        proposer = Proposer(problem, family, listing, self._weights(listing))
+        sweep = sweep_together if parameters.chains_together(problem) else sweep_in_turn
         for level in np.linspace(*hardness, parameters.sweeps_a_scan(problem) + 1)[1:]:
-            rules = rules_for(problem, parameters, listing, auto_weight, level)
-            # The codes take turns. Going through the map lets it show progress.
-            for _ in self.map.serial()(partial(visit, rules), random.permutation(problem.size).tolist()):
+            for _ in sweep(proposer, rules_for(problem, parameters, listing, auto_weight, level), random, self.map):
                 if must_end():
-                    return watched.family
-        return watched.family
-
-    def _chain(
-        self,
-        watched: Watched,
-        code: int,
-        entries: sparse.Entries,
-        rules: Rules,
-        scratch: Scratch,
-        random: np.random.Generator,
-    ) -> NDArray[np.int64]:
-        """The flips to make. The kernel knows only the built-in constraints, so any others are checked here."""
-        # Leaving out some chips at random makes the next chain differ when this one finds nothing.
-        barred = random.random(self.problem.length, np.float32) < self.parameters.barred
-        flips, others = np.empty(rules.flips, np.int64), repair.unserved(self.problem)
-        for _ in range(ATTEMPTS):
-            chain = flips[: propose(watched, code, entries, rules, barred.copy(), scratch, flips)]
-            if not (others and len(chain)):
-                return chain
-            signs = np.ones((len(chain), self.problem.length), np.int8)
-            signs[np.arange(len(chain)), chain] = -1
-            trials = watched.family[code] * signs.cumprod(0, dtype=np.int8)  # after each flip
-            faults = np.sum([each.violation(trials) for each in others], 0)
-            if not faults[-1]:
-                return chain
-            barred[chain[np.diff(faults, prepend=0) > 0]] = True
-        return flips[:0]
+                    return proposer.watched.family
+        return proposer.watched.family
 
     def _listing(self, family: Family) -> Listing:
         if self._scanned is None or not np.array_equal(self._scanned[0], family):
@@ -147,9 +102,3 @@ class WatchList:
         if self.problem.norm.takes_greatest:
             return np.ones(len(listing.lag), np.float32)
         return listing.copies(self.scanner.layers, self.problem.length)
-
-
-def _scratch(entries: int, length: int, padded_length: int) -> Scratch:
-    values, slopes, unit = (np.zeros(count, np.complex64) for count in (entries + 1, entries + 1, 1))
-    linear, costs, derivative = (aligned(padded_length) for _ in range(3))
-    return Scratch(np.zeros(entries + 1, np.uint32), values, slopes, unit, linear, costs, derivative, np.arange(length))

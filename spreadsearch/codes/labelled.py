@@ -10,6 +10,7 @@ from typing import Self
 
 import numpy as np
 
+from spreadsearch.codes.constructions.table import GeneratorTable
 from spreadsearch.codes.family import Family, as_family
 from spreadsearch.codes.modulation import Modulation
 from spreadsearch.codes.prns import MAX_PRN, check_first_prn, prns_text
@@ -28,6 +29,7 @@ class LabelledFamily:
         modulation: The shape of a chip, if it is stated.
         provenance: How the codes were made, as their file recorded it: the command, objective, seed and release.
         note: For a deployed signal, how its modulation is simplified here.
+        table: The generator and each code's parameters, if they are known. A .toml file holds these.
 
     >>> LabelledFamily("mine", np.array([[1, -1, 1], [1, 1, -1]])).numbered_from(201).prns
     (201, 202)
@@ -40,6 +42,7 @@ class LabelledFamily:
     modulation: Modulation | None = None
     provenance: Mapping[str, str] = field(default_factory=dict)
     note: str = ""
+    table: GeneratorTable | None = None
 
     def __post_init__(self) -> None:
         chips = as_family(self.chips)
@@ -68,7 +71,8 @@ class LabelledFamily:
         """The codes in these rows, which count from 0."""
         if list(rows) == list(range(len(self.prns))):
             return self
-        return replace(self, chips=self.chips[list(rows)], prns=tuple(self.prns[row] for row in rows))
+        table = self.table and self.table.take(rows)
+        return replace(self, chips=self.chips[list(rows)], prns=tuple(self.prns[row] for row in rows), table=table)
 
     def pick(self, prns: Sequence[int]) -> Self:
         """Every code of these PRNs, in their order."""
@@ -97,4 +101,5 @@ def joined(name: str, parts: Sequence[LabelledFamily]) -> LabelledFamily:
         first.modulation if all(part.modulation == first.modulation for part in parts) else None,
         first.provenance if all(part.provenance == first.provenance for part in parts) else {},
         " ".join(dict.fromkeys(part.note for part in parts if part.note)),
+        GeneratorTable.joined([part.table for part in parts]),
     )

@@ -49,5 +49,18 @@ def power_of_x(exponent: int, modulus: int) -> int:
     return power
 
 
+def decimated_taps(taps: Delays, step: int) -> Delays:
+    """The register that makes every `step`-th bit of an irreducible one's stream: the least polynomial of x^step."""
+    modulus, power = polynomial_of(taps), 0
+    reduced: dict[int, tuple[int, int]] = {}  # by its top bit: a sum of powers of x^step, and which powers
+    while True:
+        value, used = power_of_x(step * power, modulus), 1 << power
+        while known := reduced.get(value.bit_length()):
+            value, used = value ^ known[0], used ^ known[1]
+        if not value:
+            return taps_of(used)
+        reduced[value.bit_length()], power = (value, used), power + 1
+
+
 def polynomial_text(taps: Delays) -> str:
     return " + ".join(["1", *("x" if delay == 1 else f"x^{delay}" for delay in taps)])

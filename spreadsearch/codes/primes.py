@@ -17,3 +17,8 @@ def is_odd_prime(number: int) -> bool:
 def odd_prime_up_to(number: int) -> int:
     """The greatest, or 0 if there is none."""
     return next(filter(is_odd_prime, range(number, 2, -1)), 0)
+
+
+def is_primitive_root(root: int, prime: int) -> bool:
+    """Whether its powers pass through every non-zero residue."""
+    return 0 < root < prime and all(pow(root, (prime - 1) // factor, prime) != 1 for factor in prime_factors(prime - 1))

@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from spreadsearch.codes.family import as_family
 from spreadsearch.codes.formats.arrays import mat_bytes, npy_bytes
 from spreadsearch.codes.formats.digits import binary_text, hex_text
+from spreadsearch.codes.formats.generator_table import table_text
 from spreadsearch.codes.formats.header import c_header
 from spreadsearch.codes.formats.parquet import parquet_bytes
 from spreadsearch.codes.formats.table import csv_text
@@ -23,6 +25,7 @@ ENCODERS: dict[str, Callable[[LabelledFamily], bytes]] = {
     ".csv": csv_text,
     ".mat": mat_bytes,
     ".parquet": parquet_bytes,
+    ".toml": lambda family: _generator_table(family),
 }
 EXTENSIONS = (*ENCODERS, ".h")
 
@@ -57,3 +60,11 @@ def write_family(
     check_output(path, overwrite)
     suffix = path.suffix.lower()
     write_atomically(path, c_header(labelled, path.stem) if suffix == ".h" else ENCODERS[suffix](labelled))
+
+
+def _generator_table(family: LabelledFamily) -> bytes:
+    if family.table is None or not np.array_equal(family.table.chips(), family.chips):
+        raise InputError("a .toml file holds a generator's parameters, and these codes have none: use .txt or .npy")
+    modulation = family.modulation and str(family.modulation)
+    labels = {"chip_rate": family.chip_rate, "modulation": modulation, "provenance": family.provenance}
+    return table_text(family.table, family.prns, labels).encode()

@@ -4,14 +4,12 @@ from spreadsearch.codes.constructions import barker, zero_zone
 from spreadsearch.metrics.correlations.even import Even
 from spreadsearch.metrics.problem import Problem
 from spreadsearch.search.pools import constructions
-from spreadsearch.search.registry import METHODS
 from spreadsearch.search.starts import is_one_pulse, suits_legendre
 
 
 def baseline_methods(problem: Problem) -> list[str]:
-    """The constructions made for this very objective, then Gold and Weil where they exist with enough codes; at
-    lengths with neither, truncated Gold and padded Weil."""
-    return [*special_baselines(problem), *(name for name in constructions(problem) if name in METHODS)]
+    """The constructions made for this very objective, then the large families that exist at its length."""
+    return [*special_baselines(problem), *constructions(problem)]
 
 
 def special_baselines(problem: Problem) -> list[str]:

@@ -1,4 +1,4 @@
-"""How `design` spends its budget: the start, baselines, classical subsets if they stand a chance, the main method."""
+"""How `design` spends its budget: the start, baselines, generators where they exist, the main method."""
 
 import logging
 import math
@@ -8,18 +8,22 @@ from contextlib import suppress
 
 import numpy as np
 
+from spreadsearch.codes.constructions.registry import CONSTRUCTIONS
+from spreadsearch.codes.constructions.table import GeneratorTable
 from spreadsearch.codes.family import Family
+from spreadsearch.errors import InputError
 from spreadsearch.metrics.blocks import BlockMap, Interrupted, Threads
 from spreadsearch.metrics.fast import costs
 from spreadsearch.search.baselines import baseline_methods, special_baselines
+from spreadsearch.search.devices import check_fits
 from spreadsearch.search.methods.sampled import SAMPLING_SECONDS, SampledParameters, samples_within
 from spreadsearch.search.outcome import Candidate, Outcome
 from spreadsearch.search.plan import Plan
-from spreadsearch.search.pools import constructions, suits_classical_codes
+from spreadsearch.search.pools import suits_classical_codes
 from spreadsearch.search.registry import searcher_class
 from spreadsearch.search.resuming import Checkpoint, Progress
 from spreadsearch.search.search import Budget, Search
-from spreadsearch.search.variety import admissible
+from spreadsearch.search.variety import admissible, random_codes
 from spreadsearch.settings import Settings
 from spreadsearch.stopping import StopRequest
 
@@ -27,9 +31,10 @@ from spreadsearch.stopping import StopRequest
 SAMPLING_SHARE = 0.02  # for each baseline
 BASELINES_SHARE = 1 / 3  # for all of them, with their exact scoring
 LONG_BASELINES_SHARE, SPARE_SECONDS = 0.1, 20  # the same, of a long budget
-SUBSET_SHARE, DOPPLER_SUBSET_SHARE = 0.15, 0.05
+GENERATOR_SHARE, OUTSIDER_SHARE = 0.15, 0.05  # where algebraic codes are likely to win, and where they are not
 LEAST_SHARE = 0.1  # for the main method, whatever came before
 
+WORTH_CHOOSING_SECONDS = 1.0  # with less for an outsider, one family of each construction is only scored
 SLICE_SECONDS = 0.1  # between reports of progress
 
 Watch = Callable[[str, float, float], None]
@@ -62,33 +67,27 @@ class Contest:
         if not plan.budget.seconds:
             self._began = time.perf_counter() - self._resumed.seconds
         self._score()
-        if self._resumed.method not in ("subset", plan.method):
+        if self._resumed.method not in ("generator", plan.method) and not plan.only_generators:
             self._try_baselines()
         if plan.asked_method is None and any(outcome.score == 0 for outcome in self._outcomes.values()):
             return
-        if self._resumed.method != plan.method and (share := self._subset_share()):
-            steps = plan.budget.steps and max(plan.budget.steps, problem.size + 1)
-            self._try("subset", Budget(steps=steps) if steps else Budget(seconds=share * total))
+        if self._resumed.method != plan.method and (budget := self._generator_budget()):
+            self._try("generator", budget)
         left = max(total - self._elapsed - self._scoring_seconds, LEAST_SHARE * total)
         self._try(plan.method, plan.budget if plan.budget.steps else Budget(seconds=left), parameters)
 
-    def leader(self) -> tuple[str, Family]:
-        """The best family as far as is known. A start that has not been scored yet stays in the lead."""
-        if not (self._outcomes or self._unscored):
-            problem, random = self._plan.problem, np.random.default_rng(self._plan.seed)
-            codes = random.choice(np.array([-1, 1], np.int8), (problem.size, problem.length))
-            self._unscored.append(("random", Candidate(admissible(problem, codes, random), math.inf, "random codes")))
-        known = [(each.score, name, each.family) for name, each in self._outcomes.items()]
-        known += [(-math.inf if name == "start" else each.estimate, name, each.family) for name, each in self._unscored]
-        return min(known, key=lambda each: (each[0], each[1] != self._plan.method))[1:]
+    def leader(self) -> tuple[str, Family, GeneratorTable | None]:
+        """The best family as far as is known, and its table if it is a generator's."""
+        name, found = self._leading()
+        return name, found.family, found.table
 
     def finish(self) -> dict[str, Outcome]:
         """What each method reached, with the leader first. A second request to stop skips the scoring."""
         self._score(heeded=1)
-        name, family = self.leader()
-        ranked = sorted(self._outcomes.items(), key=lambda item: item[1].score)
-        outcomes = dict(ranked) | {each: found.unscored() for each, found in self._unscored if found.family is family}
-        return {name: outcomes[name]} | outcomes
+        name, found = self._leading()
+        ranked = dict(sorted(self._outcomes.items(), key=lambda item: item[1].score))
+        first = {name: found.unscored() if isinstance(found, Candidate) else found}
+        return first | ranked | first
 
     def reporting(self, what: str, score: float, heeded: int) -> BlockMap:
         """A map for exact scoring, which shows its progress and stops after more than `heeded` requests."""
@@ -104,15 +103,46 @@ class Contest:
     def _elapsed(self) -> float:
         return time.perf_counter() - self._began
 
-    def _subset_share(self) -> float:
+    def _leading(self) -> tuple[str, Outcome | Candidate]:
+        """A start that has not been scored yet stays in the lead. A tie goes to the generator: it needs no memory."""
+        plan = self._plan
+        if not (self._outcomes or self._unscored):
+            self._unscored.append((plan.method if plan.only_generators else "random", self._unsearched()))
+        known: list[tuple[float, str, Outcome | Candidate]]
+        known = [(each.score, name, each) for name, each in self._outcomes.items()]
+        known += [(-math.inf if name == "start" else each.estimate, name, each) for name, each in self._unscored]
+        return min(known, key=lambda each: (each[0], each[1] != "generator", each[1] != plan.method))[1:]
+
+    def _unsearched(self) -> Candidate:
+        """For a design that was stopped before its first family."""
+        plan, problem, random = self._plan, self._plan.problem, np.random.default_rng(self._plan.seed)
+        if plan.only_generators:
+            return Search(problem, plan.method, plan.parameters, Budget(steps=1), plan.seed).candidates()[0]
+        codes = random_codes(random, problem.size, problem.length)
+        return Candidate(admissible(problem, codes, random), math.inf, "random codes")
+
+    def _generator_budget(self) -> Budget | None:
+        """None if the user chose a method, or if no generator has such codes."""
         plan, problem = self._plan, self._plan.problem
-        if plan.asked_method or not {"gold", "weil", "kasami"}.intersection(constructions(problem)):
-            return 0
-        if suits_classical_codes(problem):
-            return SUBSET_SHARE
-        # Under a little Doppler they can keep their lead. Choosing a family once takes about four passes over it.
-        in_time = 4 * costs.pairwise_seconds(problem) < DOPPLER_SUBSET_SHARE * plan.seconds
-        return DOPPLER_SUBSET_SHARE * (in_time and len(problem.sidelobes.shifts) > 1)
+        likely = suits_classical_codes(problem)
+        share = GENERATOR_SHARE if likely else OUTSIDER_SHARE
+        seconds, kind = share * plan.seconds, searcher_class("generator")
+        # Its first step scores a few families, and then comes the exact scoring.
+        in_time = 4 * costs.family_seconds(problem) + self._scoring_seconds < seconds or not plan.budget.seconds
+        # Truncating or padding costs a family what little lead it could have as an outsider.
+        whole = any(each.cyclic and each.family and each.exists(problem.length) for each in CONSTRUCTIONS.values())
+        if plan.asked_method or not (likely or (in_time and whole)) or self._stop.is_set():
+            return None
+        try:
+            kind.check(problem, kind.Parameters())
+            check_fits(kind.memory_bytes(problem, kind.Parameters()), "cpu", "", "")
+        except InputError:
+            return None
+        if not likely and seconds < WORTH_CHOOSING_SECONDS:
+            return Budget(steps=1)
+        if plan.budget.steps:
+            return Budget(steps=plan.budget.steps + 1 if likely else math.ceil(share * plan.budget.steps))
+        return Budget(seconds=seconds)
 
     def _try_baselines(self) -> None:
         """Those that there is no time for are left out, but for those that could win."""

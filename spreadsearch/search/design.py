@@ -67,7 +67,7 @@ def carry_out(
     with stop_request(patient=True) as stop:
         contest = Contest(plan, stop, watch, checkpoint)
         contest.run()
-        interrupted, (_, written) = stop.is_set(), contest.leader()
+        interrupted, (_, written, _) = stop.is_set(), contest.leader()
         labelled = delivery.deliver(written)  # at once, since scoring what a stop left unscored can take long
         if checkpoint and interrupted:
             checkpoint.note_outputs()

@@ -3,7 +3,9 @@
 import math
 from dataclasses import dataclass
 
+from spreadsearch.codes.constructions.table import GeneratorTable
 from spreadsearch.codes.family import Family
+from spreadsearch.codes.formats.generator_table import read_table, table_text
 from spreadsearch.metrics.blocks import BlockMap
 from spreadsearch.metrics.exact.figures import STANDARD, standard_figures, standard_histogram
 from spreadsearch.metrics.exact.score import assess
@@ -23,6 +25,12 @@ class Outcome:
     figures: dict[str, float]
     detail: str
     peaks: dict[str, float]  # as in "odd cross"; unlike `figures`, with the kept codes, the lag zone and Doppler
+    table_text: str = ""  # as in a .toml file, which is how checkpoints and results folders keep it
+
+    @property
+    def table(self) -> GeneratorTable | None:
+        """The generator and each code's parameters, if the generator search found the family."""
+        return read_table(self.table_text).table if self.table_text else None
 
 
 @dataclass(frozen=True)
@@ -30,6 +38,7 @@ class Candidate:
     family: Family
     estimate: float  # the search's own score, or infinity if it has none
     detail: str
+    table: GeneratorTable | None = None
 
     def scored(self, problem: Problem, map: BlockMap) -> Outcome:
         own, standard = problem.sidelobes.correlations, Sidelobes.of(problem.length, STANDARD).correlations
@@ -37,7 +46,10 @@ class Candidate:
         shared = own.items() <= standard.items() and not len(problem.kept)
         counted = standard_histogram(self.family, own if shared and not problem.norm.takes_greatest else (), map)
         score, peaks = assess(problem, self.family, map, counted if shared else None)
-        return Outcome(self.family, score, standard_figures(self.family, counted), self.detail, peaks)
+        return Outcome(self.family, score, standard_figures(self.family, counted), self.detail, peaks, self._text())
 
     def unscored(self) -> Outcome:
-        return Outcome(self.family, math.nan, {}, self.detail, {})
+        return Outcome(self.family, math.nan, {}, self.detail, {}, self._text())
+
+    def _text(self) -> str:
+        return table_text(self.table) if self.table else ""

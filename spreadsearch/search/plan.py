@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from spreadsearch.codes.family import Family
+from spreadsearch.errors import InputError
 from spreadsearch.metrics.blocks import BlockMap
 from spreadsearch.metrics.constraints.base import Constraint
 from spreadsearch.metrics.fast import costs
@@ -49,12 +50,19 @@ class Plan:
         few = problem.norm.takes_greatest and steps < STEPS_WORTH_RELAXING and problem.size > 1
         return "watch" if few else self._usual_method
 
+    @property
+    def only_generators(self) -> bool:
+        """Whether the result must be codes that a generator makes."""
+        return self.asked_method in ("generator", "subset")
+
     @cached_property
     def parameters(self) -> Settings:
         """Checked, and for a method that serves the problem."""
         kind = searcher_class(self.method)
         parameters = kind.Parameters.parse(self.asked_parameters, f"{self.method}'s parameters")
         kind.check(self.problem, parameters)
+        if self.start is not None and self.only_generators:
+            raise InputError("a generator's codes cannot come from a start: leave out --start, or give it as --keep")
         return parameters
 
     @cached_property
@@ -68,11 +76,8 @@ class Plan:
     @property
     def scoring_seconds(self) -> float:
         """Roughly, for the exact score of one family."""
-        problem = self.problem
-        pairs, shifts = problem.size + problem.cross_pairs, len(problem.sidelobes.shifts)
-        on_one = costs.exact_seconds(pairs, problem.length, shifts, problem.norm.takes_greatest)
         # Cores share memory, and often their arithmetic units.
-        return float(on_one / max(self.threads, self.cluster_cores) ** 0.7)
+        return float(costs.scoring_seconds(self.problem) / max(self.threads, self.cluster_cores) ** 0.7)
 
     def announce(self) -> None:
         least, log = 2 * self.scoring_seconds, logging.getLogger(__name__)

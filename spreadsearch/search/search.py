@@ -7,11 +7,12 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Self
+from typing import Protocol, Self, runtime_checkable
 
 import numpy as np
 from pydantic import Field, model_validator
 
+from spreadsearch.codes.constructions.table import GeneratorTable
 from spreadsearch.codes.family import Family
 from spreadsearch.errors import InputError
 from spreadsearch.metrics.blocks import BlockMap, Interrupted, Threads
@@ -21,7 +22,7 @@ from spreadsearch.search.devices import check_fits
 from spreadsearch.search.outcome import Candidate, Outcome
 from spreadsearch.search.registry import searcher_class
 from spreadsearch.search.searcher import Stage
-from spreadsearch.search.variety import admissible, check_variety
+from spreadsearch.search.variety import admissible, check_variety, random_codes
 from spreadsearch.settings import Settings
 
 CHIPS_WORTH_THREADS = 200_000
@@ -50,6 +51,13 @@ def check_start(problem: Problem, start: Family | None) -> None:
             f"but the search is for {problem.size} of {problem.length}"
         )
     check_variety(problem)
+
+
+@runtime_checkable
+class Tabulating(Protocol):
+    """A searcher whose one family is always a generator's, and meets the constraints as it stands."""
+
+    def generator_table(self) -> GeneratorTable: ...
 
 
 @dataclass
@@ -151,10 +159,11 @@ class Search:
             found.append((unjudged, math.inf))
         shape = (self.problem.size, self.problem.length)
         detail = searcher.detail if found else "stopped before its first family, so these are random codes"
-        found = found or [(random.choice(np.array([-1, 1], np.int8), shape), math.inf)]
+        found = found or [(random_codes(random, *shape), math.inf)]
         if any(family.shape != shape or not (np.abs(family) == 1).all() for family, _ in found):
             raise InputError(f"{type(searcher).__name__} must give families of ±1, shaped {shape}")
-        return [Candidate(admissible(self.problem, family, random), score, detail) for family, score in found]
+        table = searcher.generator_table() if isinstance(searcher, Tabulating) else None
+        return [Candidate(admissible(self.problem, family, random), score, detail, table) for family, score in found]
 
     def outcome(self, map: BlockMap | None = None) -> Outcome:
         """The best family to be had if the search stopped now, scored exactly. Asking does not change the search."""

@@ -2,14 +2,16 @@
 
 import numpy as np
 
-from spreadsearch.codes.constructions.kasami import kasami_family
 from spreadsearch.codes.constructions.legendre import legendre_primes, rotated_legendre
+from spreadsearch.codes.constructions.registry import free_variants
 from spreadsearch.codes.constructions.weil import weil_family
 from spreadsearch.codes.family import Family
+from spreadsearch.codes.primes import odd_prime_up_to
+from spreadsearch.codes.signals.in_use import WEIL_PRIMES
 from spreadsearch.metrics.correlations.aperiodic import Aperiodic
 from spreadsearch.metrics.problem import Problem
 from spreadsearch.metrics.sidelobes import Sidelobes
-from spreadsearch.search.pools import free_prime, member_counts, padded, suits_classical_codes
+from spreadsearch.search.pools import member_count, suits_classical_codes
 
 SHORTEST_FOR_LEGENDRE = 200  # shorter codes are searched as well from random chips
 ROTATION_SPREAD = 0.02  # of a period, about the best rotation
@@ -21,7 +23,7 @@ def is_one_pulse(problem: Problem) -> bool:
 
 
 def suits_legendre(problem: Problem) -> bool:
-    return is_one_pulse(problem) and problem.length >= SHORTEST_FOR_LEGENDRE and not len(problem.kept)
+    return is_one_pulse(problem) and problem.length >= SHORTEST_FOR_LEGENDRE and not problem.surroundings
 
 
 def legendre_start(problem: Problem, seed: int, random: np.random.Generator) -> tuple[Family, int]:
@@ -36,11 +38,27 @@ def weil_start(problem: Problem, random: np.random.Generator) -> Family | None:
 
     Where Kasami codes would win but are too few to choose a whole family from, all of them go in.
     """
-    prime = free_prime(problem.length)
+    prime = _free_prime(problem.length)
     if prime // 2 < problem.size:
         return None
-    family = padded(weil_family(prime, random.permutation(prime // 2)[: problem.size]), problem.length, random)
-    if suits_classical_codes(problem) and 0 < member_counts(problem.length).get("kasami", 0) < problem.size:
-        kasami = kasami_family(problem.length.bit_length())
-        family[: len(kasami)] = kasami
+    family = _padded(weil_family(prime, random.permutation(prime // 2)[: problem.size]), problem.length, random)
+    if suits_classical_codes(problem) and 0 < (count := member_count("kasami", problem.length)) < problem.size:
+        family[:count] = free_variants("kasami", problem.length)[0].codes(np.arange(count))
     return family
+
+
+def _free_prime(length: int) -> int:
+    """The greatest odd prime up to the length whose Weil codes no signal uses, or 0."""
+    prime = odd_prime_up_to(length)
+    return _free_prime(prime - 1) if prime in WEIL_PRIMES else prime
+
+
+def _padded(codes: Family, length: int, random: np.random.Generator) -> Family:
+    """A few chips go in at a place of each code's own. Unlike a generator's, they differ, to even out its balance."""
+    extra = length - codes.shape[1]
+    negatives = (extra + codes.sum(1)) // 2
+    padding = random.permuted(np.where(np.arange(extra) < negatives[:, None], -1, 1).astype(np.int8), axis=1)
+    places = random.integers(codes.shape[1], size=len(codes))
+    return np.array(
+        [np.concatenate([code[:at], pad, code[at:]]) for code, pad, at in zip(codes, padding, places, strict=True)]
+    )

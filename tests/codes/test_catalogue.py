@@ -26,7 +26,7 @@ def test_every_family_ends_where_its_codes_do_and_repeats_none(name, length, cou
     ("arguments", "message"),
     [
         (("gold", 15), "no gold codes exist.*multiple of 4"),
-        (("gold", 255), "no gold codes exist.*length 63 or 127"),
+        (("gold", 255), "no gold codes exist.*length 127 or 511"),
         (("gold", 4095), "no gold codes exist"),
         (("gold", 131071), "size"),
         (("gold",), "length"),

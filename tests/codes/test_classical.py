@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from spreadsearch.codes.constructions.gold import gold_family, preferred_pairs
-from spreadsearch.codes.constructions.kasami import kasami_family
 from spreadsearch.codes.constructions.weil import weil_family
 from spreadsearch.codes.primes import is_odd_prime
 from spreadsearch.codes.registers import m_sequence, primitive_delays
@@ -46,13 +45,6 @@ def test_only_a_preferred_pair_makes_a_gold_family():
             gold_family(((2, 5), second))
 
 
-@pytest.mark.parametrize("degree", [4, 6, 8])
-def test_kasami_codes_have_three_values(degree):
-    family, count = kasami_family(degree), 2 ** (degree // 2)
-    assert family.shape == (count, 2**degree - 1)
-    assert sidelobe_values(family) == {-1, count - 1, -count - 1}
-
-
 @pytest.mark.parametrize("prime", [3, 13, 67])
 def test_weil_codes_follow_eulers_criterion(prime):
     square = [pow(t, prime // 2, prime) == 1 for t in range(prime)]
@@ -68,7 +60,7 @@ def test_primes():
         weil_family(1023)
 
 
-@pytest.mark.parametrize(("make", "key"), [(gold_family, ((1, 3), (2, 3))), (weil_family, 19), (kasami_family, 6)])
+@pytest.mark.parametrize(("make", "key"), [(gold_family, ((1, 3), (2, 3))), (weil_family, 19)])
 def test_indices_choose_members_and_never_wrap(make, key):
     whole = make(key)
     last = len(whole) - 1

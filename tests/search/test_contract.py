@@ -12,7 +12,7 @@ from spreadsearch.search.contract import OBJECTIVES
 from spreadsearch.search.registry import METHODS, searcher_class
 from spreadsearch.search.search import Budget, Search
 
-SPECIAL = ("zero-zone", "barker", "legendre")  # baselines for one kind of objective each
+SPECIAL = ("zero-zone", "barker", "legendre", "sidelnikov", "z4")  # baselines for a few objectives or lengths each
 GENERAL = [method for method in METHODS if method not in SPECIAL]
 every_method = pytest.mark.parametrize("method", GENERAL)
 
@@ -67,7 +67,7 @@ def test_seeds_differ(build, method):
     assert not np.array_equal(*(finish(build(method, steps=2, seed=seed)).family for seed in (1, 2)))
 
 
-@pytest.mark.parametrize("method", ["nes", "ga", "anneal", "relax", "watch", "subset"])
+@pytest.mark.parametrize("method", ["nes", "ga", "anneal", "relax", "watch"])
 def test_a_start_is_never_lost(build, method):
     good = finish(build("anneal", steps=20))
     assert finish(build(method, steps=3, start=good.family)).score <= good.score

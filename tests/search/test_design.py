@@ -22,7 +22,7 @@ def test_gold_codes_win_on_even_peaks():
 
 def test_kasami_codes_win_where_there_are_enough():
     result = design(255, 12, "p6", steps=20)
-    assert (result.method, result.figures["peak_even_cross"]) == ("subset", 17)
+    assert (result.method, result.figures["peak_even_cross"]) == ("generator", 17)
 
 
 def test_a_weak_method_gives_way_to_a_baseline():
@@ -83,7 +83,7 @@ def test_mistakes_are_refused_before_the_search(cli, tmp_path, monkeypatch, opti
 def test_a_budget_too_short_for_the_baselines_keeps_only_one_that_could_win():
     assert list(design(127, 5, seconds=1e-6).outcomes) == ["watch"]
     result = design(511, 20, odd=False, seconds=1e-6)
-    assert set(result.outcomes) == {"gold", "subset", "watch"}
+    assert set(result.outcomes) == {"gold", "generator", "watch"}
     assert result.score == 33
 
 

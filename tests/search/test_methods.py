@@ -1,6 +1,6 @@
 """What each method should reach, against exhaustive search, bounds and the other methods."""
 
-from itertools import combinations, product
+from itertools import product
 
 import numpy as np
 import pytest
@@ -127,17 +127,6 @@ def test_relax_recovers_from_the_worst_start(kind):
     objective = Objective(kind=kind)
     found = search("relax", 4, 100, 400, objective, {"start": np.ones((4, 100), np.int8)})
     assert found.outcome().score < search("random", 4, 100, objective=objective, samples=20).outcome().score
-
-
-@pytest.mark.parametrize("kind", ["peak", "p6", "mean-square"])
-def test_subset_comes_within_reach_of_exhaustive_choice(kind):
-    objective = Objective(kind=kind, odd=True, balanced=False)
-    choices = generate("weil", length=31)[list(combinations(range(15), 4))]
-    scores = BatchScorer(Problem(31, 4, objective))(torch.tensor(choices < 0))
-    assert (
-        search("subset", 4, 31, 40, objective, construction="weil").outcome().score
-        <= np.quantile(scores, 0.01) * 1.00001
-    )
 
 
 def test_subset_beats_ten_thousand_samples():

@@ -1,10 +1,13 @@
 """Choosing the reader for a family's file."""
 
+import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from spreadsearch.codes.formats.arrays import read_array, read_mat, read_npy, read_npz
+from spreadsearch.codes.formats.generator_table import MAX_CHARACTERS, read_table
 from spreadsearch.codes.formats.listing import read_text
 from spreadsearch.codes.formats.parquet import read_parquet
 from spreadsearch.codes.formats.reading import LengthNeeded, Reading
@@ -24,7 +27,16 @@ _REFUSALS = {
 
 
 def read_file(name: str, path: Path, reading: Reading) -> LabelledFamily:
+    if path.suffix.lower() == ".toml" and path.is_file():
+        return _read_generator_table(name, path, reading)
     return labelled(name, _contents(path, reading), reading)
+
+
+def _read_generator_table(name: str, path: Path, reading: Reading) -> LabelledFamily:
+    with path.open("rb") as file:
+        stored = read_table(decoded(file.read(4 * MAX_CHARACTERS)))
+    record = json.dumps({**stored.labels, "size": len(stored.chips)}, default=str)
+    return replace(labelled(name, Contents(stored.chips, stored.prns, [record]), reading), table=stored.table)
 
 
 def _contents(path: Path, reading: Reading) -> Contents:

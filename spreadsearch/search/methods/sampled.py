@@ -1,14 +1,15 @@
 """The baselines of Mina and Gao: the best of 10,000 families sampled from a classical construction.
 
-Each sample is drawn from all the codes of a family, and for Gold codes each step draws anew from the preferred pairs.
+Each sample is drawn from all the codes of a family, and each step draws a generator anew, such as a preferred pair.
 Objectives that need every pair of codes get as many samples as a few seconds allow, and the detail says how many.
 """
 
+from __future__ import annotations
+
 import math
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
-import torch
 from pydantic import Field
 
 from spreadsearch.codes.constructions import barker, zero_zone
@@ -22,6 +23,9 @@ from spreadsearch.search.pools import draw_pool
 from spreadsearch.search.searcher import Stage
 from spreadsearch.search.starts import legendre_start
 from spreadsearch.settings import Settings
+
+if TYPE_CHECKING:  # checking a job's baselines should not load torch
+    from torch import Tensor
 
 PAPER_SAMPLES = 10_000
 SAMPLING_SECONDS = 3.0  # by the fixed estimate, so that the number of samples is the same on every machine
@@ -80,15 +84,17 @@ class Sampled(PopulationSearcher):
         self.source = source if self.best_score < record else self.source
         self.finished = self.drawn >= (self.parameters.samples or math.inf) or self.best_score == 0
 
-    def _draw(self, count: int) -> tuple[torch.Tensor, str]:
+    def _draw(self, count: int) -> tuple[Tensor, str]:
         size = self.problem.size
         pool = draw_pool(self.construction, self.problem, self.random, count * size)
         members = self.random.random((count, len(pool.codes))).argpartition(size - 1)[:, :size]
-        return torch.from_numpy(np.less(pool.codes, 0)[members]), pool.detail
+        if self.problem.objective.paired:
+            return self._mended(pool.codes[members], pool.detail)
+        return _bits(pool.codes[members]), pool.detail
 
-    def _mended(self, families: Family, source: str) -> tuple[torch.Tensor, str]:
-        flipped = ", chips flipped where constraints need it" * bool(self.problem.violation(families).any())
-        return self.constrained(torch.from_numpy(families < 0)), source + flipped
+    def _mended(self, families: Family, source: str) -> tuple[Tensor, str]:
+        flips = "flipped" not in source and self.problem.family_violation(families).any()
+        return self.constrained(_bits(families)), source + ", chips flipped where constraints need it" * bool(flips)
 
     @staticmethod
     def _samples(problem: Problem, parameters: SampledParameters) -> int:
@@ -107,18 +113,28 @@ class Weil(Sampled):
     construction = "weil"
 
 
+class Sidelnikov(Sampled):
+    construction = "sidelnikov"
+
+
+class Z4(Sampled):
+    construction = "z4"
+
+
 class TruncatedGold(Sampled):
     construction = "truncated-gold"
+    revision = 2
 
 
 class PaddedWeil(Sampled):
     construction = "padded-weil"
+    revision = 2
 
 
 class ZeroZone(Sampled):
     construction = "zero-zone"
 
-    def _draw(self, count: int) -> tuple[torch.Tensor, str]:
+    def _draw(self, count: int) -> tuple[Tensor, str]:
         length, size = self.problem.length, self.problem.size
         piece = int(self.random.choice(zero_zone.piece_lengths(length, size, self.problem.objective.lags or 0)))
         sets = [zero_zone.zero_zone_set(length, piece, size, self.random) for _ in range(count)]
@@ -128,7 +144,7 @@ class ZeroZone(Sampled):
 class Barker(Sampled):
     construction = "barker"
 
-    def _draw(self, count: int) -> tuple[torch.Tensor, str]:
+    def _draw(self, count: int) -> tuple[Tensor, str]:
         code = barker.barker_code(self.problem.length)
         alternating = np.resize(np.array([1, -1], np.int8), self.problem.length)  # it keeps the sidelobes' magnitudes
         return self._mended(np.resize([code, code * alternating], (max(count, 2), *code.shape)), "the Barker code")
@@ -137,7 +153,7 @@ class Barker(Sampled):
 class Legendre(Sampled):
     construction = "legendre"
 
-    def _draw(self, count: int) -> tuple[torch.Tensor, str]:
+    def _draw(self, count: int) -> tuple[Tensor, str]:
         codes, primes = zip(*(legendre_start(self.problem, self.seed, self.random) for _ in range(count)), strict=True)
         return self._mended(np.array(codes), f"the Legendre sequence of {primes[0]}, rotated")
 
@@ -145,5 +161,11 @@ class Legendre(Sampled):
 class Random(Sampled):
     construction = "random"
 
-    def _draw(self, count: int) -> tuple[torch.Tensor, str]:
+    def _draw(self, count: int) -> tuple[Tensor, str]:
         return self.constrained(self.random_bits(count, self.problem.size, self.problem.length)), "random codes"
+
+
+def _bits(families: Family) -> Tensor:
+    import torch
+
+    return torch.from_numpy(families < 0)

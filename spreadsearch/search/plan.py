@@ -53,7 +53,7 @@ class Plan:
     @property
     def only_generators(self) -> bool:
         """Whether the result must be codes that a generator makes."""
-        return self.asked_method in ("generator", "subset")
+        return self.asked_method == "generator"
 
     @cached_property
     def parameters(self) -> Settings:

@@ -12,7 +12,7 @@ from spreadsearch.search.contract import OBJECTIVES
 from spreadsearch.search.registry import METHODS, searcher_class
 from spreadsearch.search.search import Budget, Search
 
-SPECIAL = ("zero-zone", "barker", "legendre", "sidelnikov", "z4")  # baselines for a few objectives or lengths each
+SPECIAL = ("zero-zone", "barker", "legendre", "sidelnikov", "z4", "subset")  # for few problems, or another's other name
 GENERAL = [method for method in METHODS if method not in SPECIAL]
 every_method = pytest.mark.parametrize("method", GENERAL)
 

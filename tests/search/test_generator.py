@@ -150,3 +150,9 @@ def test_no_design_is_worse_than_a_built_in_family(length, size, settings):
     result = design(length, size, objective, steps=1)
     names = [name for name in CONSTRUCTIONS if variants(name, length) and variants(name, length)[0].count >= size]
     assert result.score <= min(score(result.problem, generate(name, length, size)) for name in names)
+
+
+@pytest.mark.parametrize(("method", "length"), [("sidelnikov", 100), ("z4", 126)])
+def test_the_families_of_even_length_stand_as_baselines(method, length):
+    outcome = design(length, 5, "p6", steps=1).outcomes[method]
+    assert any(all(map(generator.makes, outcome.family)) for generator in variants(method, length))

@@ -51,7 +51,7 @@ def test_a_stop_never_writes_a_worse_family_over_the_start(tmp_path, good, durin
     assert np.array_equal(result.family, good.family) or result.score <= good.score
 
 
-@pytest.mark.parametrize("method", ["gold", "random", "generator", "nes", "ga", "watch"])
+@pytest.mark.parametrize("method", ["gold", "random", "subset", "nes", "ga", "watch"])
 def test_the_start_is_a_candidate_for_every_method(good, method):
     assert design(127, 8, start=good.family, method=method, steps=1).score <= good.score
 

@@ -22,6 +22,8 @@ from spreadsearch.settings import Settings
 
 Pair = tuple[Delays, Delays]
 
+MOST_PAIRS = 8192  # on offer, of the 131,070 at degree 17
+
 
 class DelayOrStates(Settings):
     """Either says it all. If both are given they must agree."""
@@ -46,7 +48,8 @@ class Gold(RegisterSum):
     @classmethod
     def variants(cls, length: int) -> Sequence[Self]:
         specified = {tuple(sorted(pair)): pair for pair in REGISTERS.values()}  # a signal says which is the first
-        return [cls(length=length, delays=specified.get(pair, pair)) for pair in preferred_pairs(_degree(length))]
+        pairs = preferred_pairs(_degree(length))[:MOST_PAIRS]
+        return [cls(length=length, delays=specified.get(pair, pair)) for pair in pairs]
 
     def check(self) -> None:
         super().check()

@@ -17,7 +17,7 @@ import numpy as np
 from spreadsearch import Objective, design, measure
 from spreadsearch.cores import usable_cores
 from spreadsearch.metrics.problem import Problem
-from spreadsearch.search.methods.relax.searcher import RelaxParameters
+from spreadsearch.search.methods.relax.parameters import RelaxParameters
 from spreadsearch.search.search import Budget, Search
 
 SIZE, LENGTH = 31, 1023

@@ -9,7 +9,7 @@ import resource
 from spreadsearch import Objective
 from spreadsearch.cores import usable_cores
 from spreadsearch.metrics.problem import Problem
-from spreadsearch.search.methods.relax.searcher import RelaxParameters
+from spreadsearch.search.methods.relax.parameters import RelaxParameters
 from spreadsearch.search.search import Budget, Search
 
 for size, length in ((32, 1023), (128, 1023), (50, 4092), (100, 4092), (63, 10230), (126, 10230), (420, 10230)):

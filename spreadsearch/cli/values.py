@@ -7,7 +7,6 @@ from collections.abc import Collection
 from typer import Context
 
 from spreadsearch.errors import InputError
-from spreadsearch.units import hertz as hertz
 
 
 def whole_numbers(option: str, text: str, example: str) -> list[int]:

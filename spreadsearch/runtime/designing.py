@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Unpack, cast
+from typing import Any, Unpack
 
 from spreadsearch.codes.family import check_shape
 from spreadsearch.codes.labelled import LabelledFamily
@@ -90,7 +90,7 @@ def design(
     check_shape(size, length)
     wanted, checked = objectives(objective, dict(settings), length)
     chip_rate = (checked or wanted).known_chip_rate
-    others = [] if keep is None else load_neighbours(cast(Any, keep), length)
+    others = [] if keep is None else load_neighbours(keep, length)
     problem = Problem.beside(length, size, wanted, others, chip_rate)
     started = None if start is None else load_labelled([start], length)[0]
     first = None if started is None else started.chips

@@ -208,3 +208,8 @@ def test_overlays_go_to_codes_by_prn_or_to_the_pilots(random_codes):
     assert peaks(LabelledFamily("ours", family, (6, 2, 3, 5)), overlays) == peaks(family, overlays[[5, 1, 2, 4]])
     assert peaks(family, overlays[:2], paired=True) == peaks(family[::2], overlays[:2])
     assert peaks(family, overlays[:1]) == peaks(family, overlays[[0] * 4])
+
+
+def test_the_overlays_of_gps_l1c_have_the_window_peaks_that_they_were_chosen_for():
+    windows = evaluate("random:length=16,size=63", overlay="gps-l1c-overlay")["overlay_windows"]
+    assert [(each["symbols"], each["auto"]) for each in windows] == [(100, 44), (200, 58)]

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from spreadsearch.codes.family import Family
-from spreadsearch.codes.signals.gnss import SIGNALS, labelled_signal
+from spreadsearch.codes.signals.gnss import signals_of_length
 from spreadsearch.metrics.blocks import BlockMap
 from spreadsearch.metrics.correlations.neighbour import Neighbour
 from spreadsearch.metrics.exact.neighbours import interference
@@ -22,7 +22,7 @@ class Closest(NamedTuple):
 
 def against_deployed(family: Family, map: BlockMap) -> dict[str, Closest]:
     length, found = family.shape[1], {}
-    for signal in [each for name in SIGNALS for each in [labelled_signal(name)] if each.chips.shape[1] == length]:
+    for signal in signals_of_length(length):
         _, curve, pairs, _ = interference(family, Neighbour.of(signal, length, None, None, 0), map)[0]
         peak, (ours, theirs) = round(curve[0]), pairs[0].tolist()
         found[signal.name] = Closest(peak, ours, signal.prns[theirs], peak > UNRELATED * length**0.5)

@@ -1,6 +1,7 @@
 """Scores of many candidate families at once, on a CPU or a GPU."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from spreadsearch.metrics.blocks import BlockMap, Threads
 from spreadsearch.metrics.fast import costs, parseval
 from spreadsearch.metrics.fast.correlator import Correlator
 from spreadsearch.metrics.fast.popcount import autocorrelation_energies
-from spreadsearch.metrics.fast.scan import lanes_serve, scanner_for, warm_up_lanes
+from spreadsearch.metrics.fast.scan import Scanner, lanes_serve, scanner_for, warm_up_lanes
 from spreadsearch.metrics.norms.peak import Peak
 from spreadsearch.metrics.norms.penalty import squared_magnitudes
 from spreadsearch.metrics.problem import Problem
@@ -30,8 +31,12 @@ class BatchScorer:
         self.problem = problem
         self.correlator = Correlator(problem, device, map)
         self._pairless = parseval.serves(problem)
-        self._scanner = scanner_for(problem, device, map) if scan_serves(problem, device) else None
-        self._floor = problem.level_passed_by(SCANNED_FOR_PEAK) if self._scanner else 0.0
+        self._device, self._map, self._scans = device, map, scan_serves(problem, device)
+        self._floor = problem.level_passed_by(SCANNED_FOR_PEAK) if self._scans else 0.0
+
+    @cached_property
+    def scanner(self) -> Scanner:
+        return scanner_for(self.problem, self._device, self._map)
 
     def __call__(self, bits: Tensor, must_end: Callable[[], bool] = lambda: False) -> NDArray[np.float64]:
         """The scores of all the families or, once `must_end` says so, of the first few."""
@@ -39,7 +44,7 @@ class BatchScorer:
         if self._pairless and bits.is_cpu and problem.length <= LONGEST_FOR_POPCOUNT:
             return parseval.scores_from_energies(problem, autocorrelation_energies(bits.numpy()))
         parts = []
-        for chunk in bits.split(1 if self._scanner else max(1, self.correlator.block_rows // problem.size)):
+        for chunk in bits.split(1 if self._scans else max(1, self.correlator.block_rows // problem.size)):
             codes = chunk.transpose(0, 1)
             parts.append(self.energies(codes) if self._pairless else self._totals(_chips(codes)))
             if must_end():
@@ -53,10 +58,10 @@ class BatchScorer:
         return self._totals(codes, floor)[:, 0].cpu().numpy()
 
     def _totals(self, codes: Tensor, floor: float | None = None) -> Tensor:
-        if self._scanner is None:
+        if not self._scans:
             return self.correlator.totals(codes)
         chips = self.correlator.with_kept(codes[:, 0]).numpy()
-        peaks = self._scanner.highest(chips, floor or self._floor, chips.size).listing.peaks()[:, None]
+        peaks = self.scanner.highest(chips, floor or self._floor, chips.size).listing.peaks()[:, None]
         return torch.from_numpy(rounded_at_rest(self.problem, peaks))
 
     def energies(self, codes: Tensor) -> Tensor:

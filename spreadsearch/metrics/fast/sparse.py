@@ -7,6 +7,7 @@ With w the turn of phase in one chip, a listed sidelobe of the pair (x, y) at la
 over the chips that overlap. Its derivative by the chips of x or of y is therefore two pieces of the other code.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +31,7 @@ class Tables(NamedTuple):
     neighbours: NeighbourTerms | None  # None compiles their part away
 
 
+@lru_cache(maxsize=1)  # a search, or a worker, meets the same problem again and again
 def tables_of(problem: Problem) -> Tables:
     carriers = carriers_of(problem.length, problem.sidelobes.shifts)
     return Tables(layers_of(problem.sidelobes), carriers, neighbour_terms(problem.neighbours))

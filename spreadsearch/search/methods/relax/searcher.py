@@ -8,25 +8,23 @@ mean power along a schedule that is fitted to the budget. Small problems get man
 import math
 from dataclasses import replace
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from pydantic import Field
 from torch import Tensor
 
 from spreadsearch.codes.family import Family
 from spreadsearch.metrics.fast import costs, sparse
 from spreadsearch.metrics.fast.correlator import BLOCK_VALUES
-from spreadsearch.metrics.fast.scan import Scanner, lanes_serve, scanner_for
+from spreadsearch.metrics.fast.scan import lanes_serve
 from spreadsearch.metrics.norms.hinge import Hinge
 from spreadsearch.metrics.norms.penalty import Penalty, Tallies
 from spreadsearch.metrics.problem import Problem
 from spreadsearch.search import repair
 from spreadsearch.search.methods.relax import gradient
+from spreadsearch.search.methods.relax.parameters import RelaxParameters
 from spreadsearch.search.methods.watch import watch_list
-from spreadsearch.search.methods.watch.rules import WatchParameters
 from spreadsearch.search.methods.watch.watch_list import WatchList
 from spreadsearch.search.searcher import Searcher, Stage, State
 from spreadsearch.search.starts import legendre_start, suits_legendre, weil_start
@@ -38,22 +36,6 @@ MOST_A_CHIP = 4  # active sidelobes that a list has room for
 ROOM_MAKING, CLEARING = (0.4, 1.0), (1.0, 1.0)
 LEAST_FLIP_STEPS = 7  # the time of this many steps of descent is left for the flips, however few steps there are
 STEPS_A_CHECK = 10  # scoring takes half a step, so a round of few steps is checked less often
-
-
-class RelaxParameters(WatchParameters):
-    """With those of the exact flips that end a round."""
-
-    first_chips: Literal["auto", "random", "weil"] = "auto"  # "auto" is random, but Legendre for one aperiodic code
-    # The chips' mean square when a round begins. By default it is lower for a longer round, and 0.9 for a given start.
-    first_power: float | None = Field(default=None, gt=0.1, lt=1)
-    hardening: float = Field(default=1.2, ge=0.1, le=10)  # the power of the schedule: a higher one hardens sooner
-    step_scale: float = Field(default=1.0, gt=0, le=10)  # times the penalty's own step size; it may grow to twice that
-    steepest: float = Field(default=2.5, gt=0, le=100)  # step × curvature, past which the step is cut
-    memory: float = Field(default=0.1, gt=0, le=1)  # the share of a round that the momentum remembers
-    flip_share: float = Field(default=0.07, ge=0, lt=1)  # of the budget, for the exact flips
-    checks: int = Field(default=6, ge=1, le=1000)  # how often in a round the chips are rounded and scored
-    patience: int = Field(default=12, ge=1)  # steps of flips without a gain, before another round starts
-    longest_round: int | None = Field(default=None, ge=1)  # steps; by default it grows with the square of the chips
 
 
 def _lists_sidelobes(problem: Problem, device: str) -> bool:
@@ -202,7 +184,9 @@ class Relax(Searcher):
         """With the penalty that it is of: a threshold is raised where a list would not fit and FFTs would be slow."""
         codes, most = self.correlator.with_kept(self.chips), min(self.most_active, MOST_A_CHIP * self.chips.numel())
         while isinstance(penalty, Hinge) and self.lists and self.few_active:
-            if listed := gradient.listed_gradient(self._scanner, self._tables, codes, penalty, most):
+            if listed := gradient.listed_gradient(
+                self.scorer.scanner, sparse.tables_of(self.problem), codes, penalty, most
+            ):
                 return *listed, penalty
             if most == self.most_active:
                 break
@@ -260,14 +244,6 @@ class Relax(Searcher):
         self.offer(family, score)
         self.judged, self.finished = True, self.best_score == 0
         return score
-
-    @cached_property
-    def _scanner(self) -> Scanner:
-        return scanner_for(self.problem, self.device, self.map)
-
-    @cached_property
-    def _tables(self) -> sparse.Tables:
-        return sparse.tables_of(self.problem)
 
     @cached_property
     def _watch_list(self) -> WatchList:

@@ -5,7 +5,7 @@ Chains that are found at once know nothing of each other, so each is checked aga
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, lru_cache, partial
+from functools import cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,7 +25,6 @@ ATTEMPTS = 8  # chains, for one that meets a user's constraints
 BLOCK_SECONDS = 2e-3
 
 Flips = NDArray[np.int64]
-tables_of = lru_cache(maxsize=1)(sparse.tables_of)  # a worker is sent the same problem again and again
 
 
 class Proposer:
@@ -33,7 +32,7 @@ class Proposer:
 
     def __init__(self, problem: Problem, family: Family, listing: Listing, weights: Floats) -> None:
         codes = padded(np.concatenate([family, problem.kept]))
-        self.watched = Watched(family.copy(), codes, listing, weights, tables_of(problem))
+        self.watched = Watched(family.copy(), codes, listing, weights, sparse.tables_of(problem))
         self._offsets, self._entries = sparse.by_code(listing, problem.size)
         self.problem, self._others = problem, repair.unserved(problem)
         most, width = int(np.diff(self._offsets).max()) + 1, codes.shape[1] - 2 * LANES

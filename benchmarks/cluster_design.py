@@ -8,14 +8,19 @@ them, and with its GPUs too.
 
 import argparse
 import math
+import os
+import pickle
 import time
+from collections import Counter
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 import ray
+from ray import cloudpickle
 from ray.cluster_utils import Cluster
 
 from spreadsearch import Objective
+from spreadsearch.metrics.blocks import Portable
 from spreadsearch.metrics.problem import Problem
 from spreadsearch.runtime.cluster.blocks import ClusterMap, cluster_map
 from spreadsearch.runtime.cluster.connection import connect, private_settings
@@ -45,18 +50,45 @@ def two_nodes():
             cluster.shutdown()
 
 
+def timed(prepare):
+    """`prepare` for blocks whose results come with their cost: the process, seconds on spectra, seconds, and bytes."""
+
+    def timed_prepare(*device):
+        began = time.process_time()
+        function = prepare(*device)
+        preparing = [time.process_time() - began]
+
+        def timed_block(block):
+            began = time.process_time()
+            result = function(block)
+            seconds, preparing[0], spectra = time.process_time() - began, 0.0, preparing[0]
+            return result, os.getpid(), spectra, seconds, len(pickle.dumps(result))
+
+        return timed_block
+
+    return prepare and timed_prepare
+
+
 @dataclass(frozen=True, kw_only=True)
 class Counted(ClusterMap):
-    """Notes how long each map's blocks would take on WORKERS workers, some of which may get none."""
+    """Adds up the traffic and the workers' CPU time, and how long the blocks would take on WORKERS workers."""
 
-    rounds: list = field(default_factory=list)
+    totals: Counter = field(default_factory=Counter)
 
     def __call__(self, work, blocks):
-        before = self.traffic.workers_seconds
-        yield from super().__call__(work, blocks)
-        self.rounds.append(
-            (self.traffic.workers_seconds - before) * math.ceil(len(blocks) / WORKERS) / max(len(blocks), 1)
-        )
+        if not isinstance(work, Portable):
+            yield from super().__call__(work, blocks)
+            return
+        began, own = time.perf_counter(), Counter()
+        measured = Portable(timed(work.prepare), work.seconds, timed(work.prepare_gpu))
+        answers = list(super().__call__(measured, blocks))
+        for _, process, preparing, seconds, size in answers:
+            if process != os.getpid():
+                own.update(preparing=preparing, blocks=seconds, received=size)
+        if own:
+            own.update(shared=time.perf_counter() - began, sent=len(cloudpickle.dumps(work)))
+            self.totals.update(own, rounds=own["blocks"] * math.ceil(len(blocks) / WORKERS) / len(blocks))
+        yield from (answer[0] for answer in answers)
 
 
 def measure(problem, work, workers=None, gpus=False):
@@ -67,20 +99,20 @@ def measure(problem, work, workers=None, gpus=False):
             time.sleep(0.1)
         began, own = time.perf_counter(), time.thread_time()
         result = work(problem, map)
-        seconds, own, traffic, count = time.perf_counter() - began, time.thread_time() - own, map.traffic, len(map.crew)
+        seconds, own, totals, count = time.perf_counter() - began, time.thread_time() - own, map.totals, len(map.crew)
     # Amdahl's law. Every worker computes the spectra, and all traffic passes the driver's link.
-    serial, blocks = own + traffic.preparing_seconds / count, traffic.workers_seconds
-    link = (NODES * traffic.sent + traffic.received) / LINK_BYTES_A_SECOND
+    serial, blocks = own + totals["preparing"] / count, totals["blocks"]
+    link = (NODES * totals["sent"] + totals["received"]) / LINK_BYTES_A_SECOND
     print(
         f"{problem.size} × {problem.length} on {count} workers{' with GPUs' * gpus}: {seconds:.1f} s, "
-        f"{traffic.shared_seconds:.1f} s of it shared; "
-        f"{traffic.sent / 1e6:.0f} MB out, {traffic.received / 1e6:.0f} MB back"
+        f"{totals['shared']:.1f} s of it shared; "
+        f"{totals['sent'] / 1e6:.0f} MB out, {totals['received'] / 1e6:.0f} MB back"
     )
     if not gpus:
         print(
             f"  CPU seconds: {serial:.2f} serial ({serial / (serial + blocks):.1%}), {blocks:.2f} in blocks. "
             f"Estimate for {WORKERS} workers on {NODES} nodes: "
-            f"{(serial + blocks) / (serial + link + sum(map.rounds)):.1f} times one"
+            f"{(serial + blocks) / (serial + link + totals['rounds']):.1f} times one"
         )
     time.sleep(1)  # until Ray counts the cores as free
     return seconds, result

@@ -57,14 +57,14 @@ def run(
     tables = read_job(path)
     if "study" not in tables:
         from spreadsearch.runtime.jobs.grid import expand
-        from spreadsearch.runtime.sweep.searching import run_search
+        from spreadsearch.runtime.sweep.running import run_search
 
         carry_out = partial(run_search, expand(tables, path.parent), cpus=cpus)
     elif cpus:
         raise InputError("cpus is for searches: a study sets its own concurrency in the job file")
     else:
         from spreadsearch.runtime.study.plan import plan_study
-        from spreadsearch.runtime.study.tuning import run_study
+        from spreadsearch.runtime.study.running import run_study
 
         with blaming(path):
             carry_out = partial(run_study, plan_study(tables))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -10,7 +11,7 @@ class Listing:
 
     title: str
     headers: Sequence[str]
-    rows: Sequence[Sequence[object]]
+    rows: list[Any]
 
 
 @dataclass(frozen=True)

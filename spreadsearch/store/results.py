@@ -1,7 +1,7 @@
 """The driver's side of a search's results: commits to the journal, and the tables that are derived from it."""
 
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -26,7 +26,7 @@ _FAILURES_FILE = "failures.parquet"
 
 def finished_ids(folder: Folder) -> set[str]:
     """The runs that are committed, or that the tables hold whole. Needs no lock."""
-    committed = {run_id for _, rows in _commits(folder, ["run_id"]) for run_id in rows["run_id"].to_pylist()}
+    committed = _run_ids(rows for _, rows in _commits(folder, ["run_id"]))
     return committed | Tables.of(folder).whole_ids()  # read in the order that rows move
 
 
@@ -37,6 +37,10 @@ def stored_parameters(folder: Folder) -> dict[str, set[str]]:
         for row in rows.group_by(keys).aggregate([]).drop_null().to_pylist():
             found.setdefault(row["variant_id"], set()).add(row["parameters"])
     return found
+
+
+def _run_ids(tables: Iterable[pa.Table]) -> set[str]:
+    return {run_id for rows in tables for run_id in rows["run_id"].to_pylist()}
 
 
 def _commits(folder: Folder, columns: Sequence[str] | None = None) -> Iterator[tuple[str, pa.Table]]:
@@ -67,9 +71,7 @@ class Results:
             self._failures = {row["run_id"]: row for row in failures.to_pylist()}
 
     def finished_ids(self) -> set[str]:
-        return {
-            run_id for rows in self._journal.values() for run_id in rows["run_id"].to_pylist()
-        } | self._tables.whole_ids()
+        return _run_ids(self._journal.values()) | self._tables.whole_ids()
 
     def adopt(self, objective: str, labels: Mapping[str, str]) -> None:
         """Finish what an earlier driver left half done, and give stored rows the `labels` of this job's variants."""
@@ -78,10 +80,9 @@ class Results:
         for table in (self._tables.history, self._tables.runs):
             table.revise(partial(relabel, objective=objective, labels=labels))
         # This job tries its own failures again, or has changed the table that failed.
+        ours = {(objective, label) for label in labels.values()}
         self._failures = {
-            run_id: row
-            for run_id, row in self._failures.items()
-            if row["objective"] != objective or row["label"] not in labels.values()
+            key: row for key, row in self._failures.items() if (row["objective"], row["label"]) not in ours
         }
         self.publish()
 
@@ -117,7 +118,7 @@ class Results:
         if not self._journal:
             return
         entries = pa.concat_tables(self._journal.values()).combine_chunks()
-        ids = set(entries["run_id"].to_pylist())
+        ids = _run_ids([entries])
         redone = ids & self._remnants
         for table in reversed(self._tables):
             table.remove(redone)

@@ -53,21 +53,23 @@ def designed(map, watch=None):
 
 @pytest.mark.ray
 @pytest.mark.usefixtures("cluster")
-def test_the_same_chips_here_on_one_worker_on_three_and_when_one_is_killed():
-    expected = designed(None)
+def test_the_same_chips_here_on_one_worker_on_three_and_when_one_is_killed(monkeypatch):
+    expected, answer, answers = designed(None), blocks.Crew.answer, []
+    monkeypatch.setattr(blocks.Crew, "answer", lambda *call: answers.append(answer(*call)) or answers[-1])
     for count in (1, 3):
         with blocks.cluster_map(PROBLEM, workers=count) as map:
             victims = started(map)[:1]
+            answers.clear()
             assert designed(map) == expected
-            assert min(map.traffic.sent, map.traffic.received) > 20 * 12 * 200
-            assert map.traffic.lost_blocks == 0
+            assert None not in answers
+            assert sum(len(each) for each in answers) > 20 * 12 * 200
 
             def kill(what, done, score, victims=victims):
                 if what == "relax" and done > 0.3 and victims:
                     ray.kill(victims.pop())
 
             assert designed(map, kill) == expected
-            assert 0 < map.traffic.lost_blocks < 16  # fewer than one scan has
+            assert 0 < answers.count(None) <= blocks.PARCELS_AHEAD + 1  # and the start of its successor
 
 
 @pytest.mark.ray

@@ -9,7 +9,7 @@ import torch
 
 from spreadsearch import run
 from spreadsearch.runtime.cluster.resources import probe_cards
-from spreadsearch.runtime.sweep import searching
+from spreadsearch.runtime.sweep import running
 
 GA = "[methods.ga]\nsteps = 1000000\n"
 
@@ -35,7 +35,7 @@ def test_a_gpu_that_does_not_work_is_kept_from_ray(cli, write_job, tmp_path, mon
 
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
     monkeypatch.setattr(torch, "ones", fail)
-    monkeypatch.setattr(searching, "connect", connect)
+    monkeypatch.setattr(running, "connect", connect)
     log = cli("run", write_job(GA), "--results", tmp_path / "out")[2]
     assert log.count("Using the CPU: torch cannot use the GPU (The NVIDIA driver on your system is too old") == 1
     assert "'num_gpus': 0" in log
@@ -46,8 +46,8 @@ def test_a_gpu_that_does_not_work_is_kept_from_ray(cli, write_job, tmp_path, mon
 def test_a_brief_job_starts_no_ray_and_finds_the_same_chips(
     write_job, undisturbed, stored_chips, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(searching, "starts_private", lambda _: True)
-    monkeypatch.setattr(searching, "connect", None)
+    monkeypatch.setattr(running, "starts_private", lambda _: True)
+    monkeypatch.setattr(running, "connect", None)
     job = write_job('[methods.anneal]\nsteps = 2\n[methods.ga]\nsteps = 2\ndevice = "cpu"', seeds=2, baselines=True)
     assert run(job, tmp_path / "out", report=False).finished == 8
     assert stored_chips(tmp_path / "out") == undisturbed(job)

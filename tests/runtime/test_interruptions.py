@@ -1,6 +1,7 @@
 """Drivers in processes of their own, stopped in every way, on a private Ray and as jobs of a real head."""
 
 import os
+import runpy
 import signal
 import socket
 import subprocess
@@ -16,7 +17,8 @@ import pytest
 
 pytestmark = pytest.mark.ray
 
-CLUSTER = Path(__file__).parents[2] / "cluster"
+ROOT = Path(__file__).parents[2]
+CLUSTER = ROOT / "cluster"
 PATIENCE_SECONDS = 600
 SLOW = 4000  # steps: with frequent checkpoints, they outlast the start of `ray job stop` on a busy machine
 
@@ -114,6 +116,11 @@ def test_a_submitted_job_runs_a_method_from_beside_its_file(head, write_job, wri
     done = subprocess.run(command, env=head[1], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
     assert pd.read_parquet(Path(head[1]["HOME"], "spreadsearch-results/own/runs"))["method"].item() == "MyMethods:Climb"
+
+
+def test_the_tutorial_can_be_followed(head, tmp_path):
+    follow = runpy.run_path(str(ROOT / "tests/test_tutorials.py"))["follow"]
+    follow(ROOT / "docs/tutorials/cluster.md", tmp_path, environment=head[1])  # its address overrides the page's
 
 
 def test_a_job_refuses_results_that_would_be_lost(head, write_job):

@@ -237,7 +237,7 @@ def test_a_run_with_workers_finds_the_same_chips_and_gives_their_cores_back(
                     time.sleep(0.1)
 
             def answer(self, worker, call):
-                if hasattr(answer := super().answer(worker, call), "results"):
+                if answer := super().answer(worker, call):
                     used.touch()
                 return answer
 

@@ -13,8 +13,8 @@ from spreadsearch import InputError, run
 from spreadsearch.learning.models import load_model
 from spreadsearch.predict.task import NextBitTask
 from spreadsearch.runtime.study import worker
-from spreadsearch.runtime.study.guidance import offers
-from spreadsearch.runtime.study.halving import falls_behind
+from spreadsearch.runtime.study.asha import falls_behind
+from spreadsearch.runtime.study.optuna_search import offers
 from spreadsearch.runtime.study.plan import plan_study
 from spreadsearch.runtime.watching import Watcher
 from spreadsearch.store import trials as store

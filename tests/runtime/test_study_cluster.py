@@ -7,7 +7,7 @@ import pytest
 from spreadsearch import InputError
 from spreadsearch.runtime.cluster.connection import private_settings
 from spreadsearch.runtime.study.plan import plan_study
-from spreadsearch.runtime.study.tuning import run_study
+from spreadsearch.runtime.study.running import run_study
 from spreadsearch.runtime.watching import Watcher
 from spreadsearch.store.folder import Folder
 

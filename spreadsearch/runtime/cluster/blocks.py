@@ -2,11 +2,11 @@
 
 import math
 import pickle
-import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import ray
@@ -14,6 +14,7 @@ from ray import cloudpickle
 
 from spreadsearch.metrics.blocks import Block, Portable, Result, Threads
 from spreadsearch.metrics.problem import Problem
+from spreadsearch.runtime.cluster.connection import answered
 from spreadsearch.runtime.cluster.crew import Crew
 from spreadsearch.runtime.cluster.shipping import users_classes
 
@@ -22,22 +23,11 @@ PARCEL_SECONDS = 0.1  # small blocks travel together, up to this much work
 PARCELS_AHEAD = 2  # for each worker, so that it does not idle while its results travel
 
 
-@dataclass
-class Traffic:
-    sent: int = 0  # bytes of chips and lists, counted once although each node fetches them
-    received: int = 0
-    shared_seconds: float = 0.0  # of the caller's time, in maps that went to the workers
-    workers_seconds: float = 0.0  # of the workers' CPU time, on blocks
-    preparing_seconds: float = 0.0  # and on spectra, which each of them computes for itself
-    lost_blocks: int = 0
-
-
 @dataclass(frozen=True, kw_only=True)
 class ClusterMap(Threads):
     """`workers` are the threads here. They do what cannot travel, and all the work for as long as no worker is up."""
 
     crew: Crew
-    traffic: Traffic = field(default_factory=Traffic)
 
     def __call__(
         self, work: Callable[[Block], Result] | Portable[Block, Result], blocks: Sequence[Block]
@@ -45,14 +35,12 @@ class ClusterMap(Threads):
         if not isinstance(work, Portable) or len(blocks) < 2 or work.seconds < WORTH_SENDING:
             yield from super().__call__(work, blocks)
             return
-        began, sharing = time.perf_counter(), _Sharing(self, work, blocks)
+        sharing = _Sharing(self, work, blocks)
         for index in range(len(blocks)):
             while index not in sharing.results:
                 sharing.advance()
                 if self.between_blocks:
                     self.between_blocks((index + len(sharing.results)) / len(blocks))
-            if index == len(blocks) - 1:
-                self.traffic.shared_seconds += time.perf_counter() - began
             yield sharing.results.pop(index)
 
 
@@ -61,19 +49,25 @@ class _Sharing:
 
     def __init__(self, map: ClusterMap, work: Portable[Any, Any], blocks: Sequence[Any]) -> None:
         self.results: dict[int, Any] = {}
-        self._crew, self._traffic, self._work, self._blocks = map.crew, map.traffic, work, blocks
+        self._crew, self._work, self._blocks = map.crew, work, blocks
         self._threads, self._waiting = Threads(map.workers), deque(range(len(blocks)))
         self._parcels: dict[Any, tuple[Any, list[int]]] = {}  # by the result to come: its worker and its blocks
         self._ahead: dict[Any, int] = {}  # how many parcels each worker has, if it has been sent the work
-        self._sent: Any = None
-        self._here: Callable[[Any], Any] | None = None
+
+    @cached_property
+    def _here(self) -> Callable[[Any], Any]:
+        return self._work.prepare()
+
+    @cached_property
+    def _stored(self) -> Any:
+        """As bytes, because Ray's own arrays arrive read-only, and Numba would compile again for those."""
+        return ray.put(cloudpickle.dumps(self._work))
 
     def advance(self) -> None:
         self._send(self._crew.ready())
         if self._parcels:
             self._receive()
             return
-        self._here = self._here or self._work.prepare()
         own = self._take(4 * self._threads.workers)
         self.results.update(zip(own, self._threads(self._here, [self._blocks[index] for index in own]), strict=True))
 
@@ -87,31 +81,18 @@ class _Sharing:
                 # The last blocks go to whoever is free first, and parcels shrink, so that all end together.
                 if len(self._waiting) > level * len(workers) / 2 and self._ahead.get(worker, 0) <= level:
                     own = self._take(math.ceil(min(largest, len(self._waiting) / (3 * len(workers)))))
-                    work = None if worker in self._ahead else self._stored()
+                    work = None if worker in self._ahead else self._stored
                     self._parcels[worker.run.remote(work, [self._blocks[index] for index in own])] = worker, own
                     self._ahead[worker] = self._ahead.get(worker, 0) + 1
 
-    def _stored(self) -> Any:
-        """As bytes, because Ray's own arrays arrive read-only, and Numba would compile again for those."""
-        if self._sent is None:
-            self._sent = ray.put(content := cloudpickle.dumps(self._work))
-            self._traffic.sent += len(content)
-        return self._sent
-
     def _receive(self) -> None:
-        parcels, traffic = list(self._parcels), self._traffic
-        ray.wait(parcels, timeout=0.1)
-        for parcel in ray.wait(parcels, num_returns=len(parcels), timeout=0)[0]:
+        for parcel in answered(self._parcels, 0.1):
             worker, own = self._parcels.pop(parcel)
             self._ahead[worker] -= 1
             if answer := self._crew.answer(worker, parcel):
-                self.results.update(zip(own, pickle.loads(answer.results), strict=True))
-                traffic.received += len(answer.results)
-                traffic.workers_seconds += answer.seconds
-                traffic.preparing_seconds += answer.preparing_seconds
+                self.results.update(zip(own, pickle.loads(answer), strict=True))
             else:
                 self._waiting.extendleft(own)
-                traffic.lost_blocks += len(own)
 
 
 @contextmanager

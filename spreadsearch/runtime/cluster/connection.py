@@ -9,7 +9,7 @@ import socket
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -66,6 +66,14 @@ def connect(address: str | None = None, **resources: Any) -> Iterator[None]:
             yield
         except RayError as error:
             raise OSError(f"Ray failed ({describe(error)}). What was finished is kept: run the job again") from error
+
+
+def answered(calls: Collection[Any], seconds: float) -> list[Any]:
+    """Wait this long for one of the remote calls to end, and give all that have."""
+    import ray
+
+    ray.wait(list(calls), timeout=seconds)
+    return list(ray.wait(list(calls), num_returns=len(calls), timeout=0)[0])
 
 
 def _open(stack: ExitStack, address: str | None, resources: dict[str, Any]) -> None:

@@ -5,8 +5,7 @@ import math
 import pickle
 import time
 from collections import Counter
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import ray
 from ray.exceptions import RayError, RayTaskError
@@ -14,25 +13,20 @@ from ray.exceptions import RayError, RayTaskError
 from spreadsearch.errors import InputError, describe
 from spreadsearch.metrics.problem import Problem
 from spreadsearch.plugins import KNOWN
+from spreadsearch.runtime.cluster.connection import answered
 from spreadsearch.search.devices import gpu_fault
 
-HIRING_SECONDS = 2.0  # between looks at the cluster, which may have grown
+SURVEY_SECONDS = 2.0  # between looks at the cluster, which may have grown
 PATIENCE_SECONDS = 60.0
 _log = logging.getLogger(__name__)
 
 
-class Answer(NamedTuple):
-    results: bytes
-    seconds: float
-    preparing_seconds: float
-
-
+@ray.remote(num_cpus=1)
 class _Worker:
     def __init__(self, device: str) -> None:
         self._device = device
-        self._function: Callable[[Any], Any] | None = None
 
-    def warm_up(self, problem: Problem, classes: bytes) -> bool:
+    def warm_up(self, problem: Problem, classes: bytes) -> None:
         from spreadsearch.metrics.fast import derivatives, scan
 
         KNOWN.update(pickle.loads(classes))
@@ -41,19 +35,15 @@ class _Worker:
         if problem.norm.takes_greatest:
             scan.warm_up_lanes(problem)
             derivatives.warm_up(bool(problem.neighbours))
-        return True
 
-    def run(self, content: bytes | None, blocks: list[Any]) -> Answer:
+    def run(self, content: bytes | None, blocks: list[Any]) -> bytes:
         """`content` is a pickled `Portable`, or None to go on with the last one."""
-        began = time.process_time()
         if content is not None:
-            self._function, work = None, pickle.loads(content)
-            self._function = (
-                work.prepare_gpu(self._device) if work.prepare_gpu and self._device != "cpu" else work.prepare()
-            )
-        assert self._function
-        prepared, results = time.process_time(), pickle.dumps([self._function(block) for block in blocks])
-        return Answer(results, time.process_time() - prepared, prepared - began)
+            self._function: Any = None  # its spectra must not be in memory beside the next ones
+            work = pickle.loads(content)
+            on_gpu = work.prepare_gpu and self._device != "cpu"
+            self._function = work.prepare_gpu(self._device) if on_gpu else work.prepare()
+        return pickle.dumps([self._function(block) for block in blocks])
 
 
 class Crew:
@@ -62,11 +52,9 @@ class Crew:
     def __init__(self, problem: Problem, classes: bytes, workers: int | None, gpus: bool) -> None:
         self._problem, self._classes, self._asked, self._gpus = problem, classes, workers, gpus
         self._devices: dict[Any, str] = {}  # of every worker, up or not
-        self._starting: dict[Any, Any] = {}
-        self._faulty = Counter[
-            str
-        ]()  # workers that raised an error or could not start, and whose successors would do the same
-        self._hired, self._alone_since = -math.inf, time.monotonic()
+        self._starting: dict[Any, Any] = {}  # by worker, its call of `warm_up`
+        self._faulty = Counter[str]()  # those that raised an error or could not start, as their successors would
+        self._surveyed, self._alone_since = -math.inf, time.monotonic()
         self.ready()
 
     def __len__(self) -> int:
@@ -74,13 +62,12 @@ class Crew:
 
     def ready(self) -> list[Any]:
         """The workers that are up, those with a card first."""
-        if time.monotonic() > self._hired + HIRING_SECONDS:
-            self._hire()
-        if self._starting:
-            started = set(ray.wait([*self._starting.values()], num_returns=len(self._starting), timeout=0)[0])
-            for worker in [worker for worker, call in self._starting.items() if call in started]:
-                self.answer(worker, self._starting[worker])
-                del self._starting[worker]
+        if time.monotonic() > self._surveyed + SURVEY_SECONDS:
+            self._start_missing()
+        started = set(answered(self._starting.values(), 0)) if self._starting else ()
+        for worker in [worker for worker, call in self._starting.items() if call in started]:
+            self.answer(worker, self._starting[worker])
+            del self._starting[worker]
         up = [worker for worker in self._devices if worker not in self._starting]
         if up:
             self._alone_since = time.monotonic()
@@ -115,15 +102,10 @@ class Crew:
         cards = max(0, min(cores, int(cards))) * self._gpus
         return {"cuda": cards, "cpu": cores - cards - self._faulty["cpu"]}
 
-    def _hire(self) -> None:
-        self._hired = time.monotonic()
+    def _start_missing(self) -> None:
+        self._surveyed = time.monotonic()
         for device, count in self._missing().items():
             for _ in range(count):
-                worker = _ACTOR.options(num_cpus=1, num_gpus=int(device == "cuda")).remote(device)
-                self._devices[worker], self._starting[worker] = (
-                    device,
-                    worker.warm_up.remote(self._problem, self._classes),
-                )
-
-
-_ACTOR: Any = ray.remote(_Worker)
+                worker = _Worker.options(num_gpus=int(device == "cuda")).remote(device)  # type: ignore[attr-defined]
+                self._devices[worker] = device
+                self._starting[worker] = worker.warm_up.remote(self._problem, self._classes)

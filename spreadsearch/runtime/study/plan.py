@@ -131,18 +131,21 @@ class Plan:
 
     def resumed(self, stored: Mapping[str, Record]) -> "Plan":
         """The plan beside earlier records. What Optuna chose then takes the place of its first trials, best first."""
-        cells: dict[str, list[Trial]] = {}
+        cells: dict[str, list[Trial]] = {}  # of trials that differ only in what Optuna chooses
         for trial in self.trials.values():
             cell = trial.label + trial.settings.model_dump_json(exclude=set(trial.guided))
             cells.setdefault(cell, []).append(self.varied(trial, {}, stored))
-        for members in (members for members in cells.values() if members[0].guided):
-            tried = sorted(filter(members[0].admits, stored.values()), key=lambda record: -record.accuracy)
-            points = ({key: record.settings[key] for key in members[0].guided} for record in tried)
-            again = (self.varied(members[0], point, stored) for point in points)
-            chosen = {trial.id: replace(trial, guided={}) for trial in again if trial.id in stored}
-            rest = [trial for trial in members if trial.id not in chosen]
-            members[:] = [*chosen.values(), *rest[len(chosen) + len(rest) - len(members) :]][: len(members)]
-        return replace(self, trials={trial.id: trial for members in cells.values() for trial in members})
+        trials: list[Trial] = []
+        for members in cells.values():
+            chosen = self._chosen_before(members[0], stored) if members[0].guided else {}
+            last_first = [trial for trial in reversed(members) if trial.id not in chosen]
+            trials += [*chosen.values(), *reversed(last_first[: max(0, len(members) - len(chosen))])][: len(members)]
+        return replace(self, trials={trial.id: trial for trial in trials})
+
+    def _chosen_before(self, trial: Trial, stored: Mapping[str, Record]) -> dict[str, Trial]:
+        tried = sorted(filter(trial.admits, stored.values()), key=lambda record: -record.accuracy)
+        again = (self.varied(trial, {key: record.settings[key] for key in trial.guided}, stored) for record in tried)
+        return {each.id: replace(each, guided={}) for each in again if each.id in stored}
 
     def varied(self, trial: Trial, values: Mapping[str, Any], stored: Mapping[str, Record]) -> Trial:
         """The trial with these values. It gets another id if a default has changed since that id was `stored`."""

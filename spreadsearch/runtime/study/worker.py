@@ -27,7 +27,7 @@ def train(trial: Trial, plan: Plan, folder: Folder) -> Results:
 
     In between it gives only its `progress`, and if it is closed there it saves its checkpoint.
     """
-    _check_sight(folder)
+    _check_shared(folder)
     name = checkpoint_name(trial.id)
     if folder.exists(name):
         snapshot = folder.read_bytes(name)
@@ -41,7 +41,7 @@ def train(trial: Trial, plan: Plan, folder: Folder) -> Results:
     yield from _train(trial, plan, folder, None)
 
 
-def _check_sight(folder: Folder) -> None:
+def _check_shared(folder: Folder) -> None:
     if not folder.exists(IDENTITY):
         raise InputError(f"this node cannot see {folder}: {UNSHARED}")
 
@@ -52,7 +52,7 @@ def _train(trial: Trial, plan: Plan, folder: Folder, snapshot: bytes | None) -> 
         training.restore(snapshot)
 
     def save(name: str, content: bytes) -> None:
-        _check_sight(folder)  # a write would make a folder that has been moved anew
+        _check_shared(folder)  # a write would make a folder that has been moved anew
         folder.write_bytes(name, content)
 
     # However short the study's time, it must end with models to test.

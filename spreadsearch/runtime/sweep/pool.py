@@ -43,37 +43,42 @@ class Slot:
 class Pool:
     def __init__(self, backlog: Backlog, nodes: Nodes, most_cpus: float) -> None:
         self.slots: list[Slot] = []
-        self.false_starts: Counter[str] = Counter()  # by node, or under "" if it is not known where
+        self.failed_starts: Counter[str] = Counter()  # by node, or under "" if it is not known where
         self._backlog, self._nodes, self._most_cpus = backlog, nodes, most_cpus
         self._actor_class: Any = ray.remote(SearchActor)
-        self._short: dict[Resources, float] = {}  # for each kind that lacks only cores: its longest run left waiting
+        self._lacking_cores: dict[Resources, float] = {}  # for each such kind, the seconds of its longest waiting run
 
     def resize(self) -> None:
         """Share the cluster's cores out, to GPU runs first and then the longest. Call off actors that lack work."""
-        usable = [node for node in self._nodes.alive.values() if self.false_starts[node.id] < ATTEMPTS]
+        usable = [node for node in self._nodes.alive.values() if self.failed_starts[node.id] < ATTEMPTS]
         total = int(min(self._most_cpus, sum(node.cpus for node in usable)))
         cores = total - sum(slot.needs.workers or slot.needs.threads for slot in self.slots if not slot.pending)
-        backlog, self._short = self._backlog, {}
+        backlog, self._lacking_cores = self._backlog, {}
         gpu_runs = sum(len(backlog[needs]) for needs in backlog if needs.gpu)
         gpu_runs += sum(slot.needs.gpu for slot in self.slots if slot.tasks)
         for needs in sorted(backlog, key=lambda n: (n.gpu, backlog[n][0].seconds if backlog[n] else 0), reverse=True):
-            queue, mine = backlog[needs], [slot for slot in self.slots if slot.needs == needs]
-            coming = sorted((slot for slot in mine if not slot.ready), key=lambda slot: not slot.node)
-            for slot in coming[len(queue) :]:
+            queue, alike = backlog[needs], [slot for slot in self.slots if slot.needs == needs]
+            starting = sorted((slot for slot in alike if not slot.ready), key=lambda slot: not slot.node)
+            for slot in starting[len(queue) :]:
                 self.release(slot)
-            unclaimed, places = len(queue) - len(coming), sum(map(needs.places, usable))
-            room = 0 if any(slot.pending for slot in mine) else min(unclaimed, places - len(mine))
-            work = sum(task.seconds for task in islice(queue, 10 * MOST_PENDING)) if self._most_cpus == math.inf else 0
-            worth = min(int(work / WORTH_A_WORKER_SECONDS) - len(mine), MOST_PENDING - len(coming))
-            width = min(needs.workers, total) or needs.threads
-            # One that reserves no core is placed at once, so it is never asked for ahead of the autoscaler.
-            count = max(min(room, cores // width), 0 if needs.workers else worth, not (places or mine))
-            count = max(0, min(unclaimed, count))
+            unclaimed, places = len(queue) - len(starting), sum(map(needs.places, usable))
+            vacant = 0 if any(slot.pending for slot in alike) else min(unclaimed, places - len(alike))
+            cores_each = min(needs.workers, total) or needs.threads
+            to_grow = min(self._worth(needs) - len(alike), MOST_PENDING - len(starting))
+            first_of_its_kind = not (places or alike)  # only an actor that waits makes the autoscaler add its node
+            count = max(0, min(unclaimed, max(min(vacant, cores // cores_each), to_grow, first_of_its_kind)))
             for _ in range(count):
                 self._start(needs, needs.card_share(usable if places else self._nodes.expected, gpu_runs))
-            cores -= width * max(0, min(count, room))
-            if count < room:
-                self._short[needs] = queue[len(coming) + count].seconds
+            cores -= cores_each * max(0, min(count, vacant))
+            if count < vacant:
+                self._lacking_cores[needs] = queue[len(starting) + count].seconds
+
+    def _worth(self, needs: Resources) -> int:
+        """How many workers the waiting runs are worth, if the autoscaler has to add them."""
+        if needs.workers or self._most_cpus < math.inf:  # one that reserves no core would be placed at once
+            return 0
+        seconds = sum(task.seconds for task in islice(self._backlog[needs], 10 * MOST_PENDING))
+        return int(seconds / WORTH_A_WORKER_SECONDS)
 
     def keeps(self, slot: Slot) -> bool:
         """Whether an idle worker should take another task of its kind, and not make way for a much longer one."""
@@ -82,10 +87,10 @@ class Pool:
             return False
         if slot.running is None:  # it is new, and may have been placed after its cores had gone to another kind
             return sum(other.needs.threads for other in self.slots if other.ready) <= self._most_cpus
-        for needs, seconds in self._short.items():
+        for needs, seconds in self._lacking_cores.items():
             fits = needs != slot.needs and needs.places(node) and needs.threads <= slot.needs.threads
             if fits and (needs.gpu, seconds / 2 - RESTART_SECONDS) > (slot.needs.gpu, queue[0].seconds):
-                del self._short[needs]
+                del self._lacking_cores[needs]
                 return False
         return True
 
@@ -112,7 +117,7 @@ class Pool:
         unfit = [
             node.id for node in self._nodes.alive.values() if (needs.gpu or needs.workers) and not needs.places(node)
         ]
-        unfit += [node for node, count in self.false_starts.items() if node and count >= ATTEMPTS]
+        unfit += [node for node, count in self.failed_starts.items() if node and count >= ATTEMPTS]
         selector = {"ray.io/node-id": f"!in({','.join(unfit)})"} if unfit else None
         declared = {"num_cpus": 0 if needs.workers else needs.threads, "num_gpus": card_share, "memory": needs.memory}
         actor = self._actor_class.options(**declared, label_selector=selector).remote()

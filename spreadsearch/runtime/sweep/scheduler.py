@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import ray
 from ray.exceptions import RayError
 
+from spreadsearch.runtime.cluster.connection import answered
 from spreadsearch.runtime.cluster.nodes import Nodes
 from spreadsearch.runtime.cluster.resources import Node, resources_of, threads_to_spare, why_not
 from spreadsearch.runtime.sweep.backlog import Backlog, Task, fused, take
@@ -28,12 +29,12 @@ class Scheduler:
     def __init__(
         self, tasks: Sequence[Task], recorder: Recorder, checkpoint_seconds: float, cpus: int | None, classes: bytes
     ) -> None:
-        self._unrouted, self._recorder, self._watcher = list(tasks), recorder, recorder.watcher
+        self._unqueued, self._recorder, self._watcher = list(tasks), recorder, recorder.watcher
         self._checkpoint_seconds, self._cpus, self._users_classes = checkpoint_seconds, cpus or math.inf, classes
         self._nodes = Nodes(any(task.cell.table.may_use_gpu for task in tasks), cpus, self._watcher.note)
         self._backlog: Backlog = defaultdict(deque)
         self._pool = Pool(self._backlog, self._nodes, self._cpus)
-        self._routed_for: list[Node] | None = None
+        self._queued_for: list[Node] | None = None
         self._announce = Announcer(self._watcher)
 
     def drive(self, stop: threading.Event, total: int, skipped: int) -> bool:
@@ -59,7 +60,7 @@ class Scheduler:
 
     @property
     def _unfinished(self) -> bool:
-        return any([self._unrouted, *self._backlog.values(), *(slot.tasks for slot in self._pool.slots)])
+        return any([self._unqueued, *self._backlog.values(), *(slot.tasks for slot in self._pool.slots)])
 
     def _survey(self) -> None:
         """Follow the cluster as it changes, and put each waiting run in the queue that now suits it."""
@@ -68,10 +69,10 @@ class Scheduler:
         for slot in [slot for slot in self._pool.slots if slot.ready and slot.node not in self._nodes.alive]:
             if slot.running or self._nodes.settled:  # else its node may be new, and still trying its cards
                 self._lose(slot, "its node was lost")
-        if not self._nodes.settled or expected == self._routed_for:
+        if not self._nodes.settled or expected == self._queued_for:
             return
-        tasks = self._unrouted + [queue.popleft() for queue in self._backlog.values() for _ in range(len(queue))]
-        self._unrouted, self._routed_for = [], expected
+        tasks = self._unqueued + [queue.popleft() for queue in self._backlog.values() for _ in range(len(queue))]
+        self._unqueued, self._queued_for = [], expected
         in_hand = [task for slot in self._pool.slots for task in slot.tasks]
         ours = sum(slot.needs.threads for slot in self._pool.slots if slot.node)
         taken = sum(node.cpus for node in self._nodes.alive.values()) - ray.available_resources().get("CPU", 0) - ours
@@ -105,27 +106,27 @@ class Scheduler:
         calls = {slot.call: slot for slot in self._pool.slots if slot.call is not None}
         if not calls:
             return time.sleep(TICK_SECONDS)
-        ray.wait(list(calls), timeout=TICK_SECONDS)
-        for call in ray.wait(list(calls), num_returns=len(calls), timeout=0)[0]:
-            slot, calls[call].call = calls[call], None
+        for call in answered(calls, TICK_SECONDS):
+            slot = calls[call]
+            slot.call = None
             try:
                 answer = ray.get(call)
             except RayError as error:
                 if slot.ready:
                     self._lose(slot, f"its worker died, perhaps out of memory: {type(error).__name__}\n{error}")
                 else:
-                    self._false_start(slot, str(error).strip())
+                    self._failed_start(slot, str(error).strip())
                 continue
             if slot.ready:
-                self._absorb(slot, answer)
+                self._take_report(slot, answer)
             elif slot.node:
                 slot.ready = True
-                self._pool.false_starts[slot.node] = self._pool.false_starts[""] = 0
+                self._pool.failed_starts[slot.node] = self._pool.failed_starts[""] = 0
             else:
                 slot.node = answer
                 slot.call = slot.actor.load.remote(slot.needs.threads, slot.card_share, self._users_classes)
 
-    def _absorb(self, slot: Slot, report: Report) -> None:
+    def _take_report(self, slot: Slot, report: Report) -> None:
         ended, rest = slot.tasks[: len(report.ended)], slot.tasks[len(report.ended) :]
         slot.tasks = rest[: bool(report.position)]
         self._backlog[slot.needs].extendleft(reversed(rest[len(slot.tasks) :]))
@@ -160,11 +161,11 @@ class Scheduler:
         else:
             self._recorder.fail(task.runs, error)
 
-    def _false_start(self, slot: Slot, error: str) -> None:
+    def _failed_start(self, slot: Slot, error: str) -> None:
         """Give up on a node where workers cannot start, and on the runs that could go nowhere else."""
         self._pool.release(slot)
         self._nodes.survey()
-        counts, queue = self._pool.false_starts, self._backlog[slot.needs]
+        counts, queue = self._pool.failed_starts, self._backlog[slot.needs]
         counts[slot.node] += 1
         able = [node.id for node in self._nodes.possible if slot.needs.places(node)]
         hopeless = all(node in self._nodes.alive and counts[node] >= ATTEMPTS for node in able)

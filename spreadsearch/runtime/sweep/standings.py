@@ -14,16 +14,16 @@ def standings(board: pd.DataFrame) -> list[Listing]:
     if "problem_id" not in board:
         return [Listing("", list(board.columns), list(board.itertuples(index=False)))]
     board = board.assign(gap=board["gap"].map("{:.4f}".format), seconds=board["seconds"].map("{:.2f}".format))
-    board["alike"] = board.duplicated(["problem_id", "label", "threads", "workers", "device"], keep=False)
-    listings: dict[tuple[str, str], Listing] = {}
-    rows: dict[tuple[str, str], list[list[object]]] = {}
-    for row in board.to_dict("records"):
+    # Timed runs of one label, which only the rest of their hardware tells apart.
+    alike = board.duplicated(["problem_id", "label", "threads", "workers", "device"], keep=False)
+    listings: dict[str, Listing] = {}
+    for row, name_hardware in zip(board.to_dict("records"), alike, strict=True):
         row["threads"] = int(row["workers"]) if row["workers"] > 0 else row["threads"]
-        if row["alike"]:  # timed runs of one label, which only the rest of their hardware tells apart
+        if name_hardware:
             row["device"] += f" {row['processor']}" + f" × {row['gpu_share']:g}" * (row["gpu_share"] > 0)
         beside = f", beside {row['kept']} kept ({row['keep']})" if row["kept"] else ""
         title = f"{row['size']} × {row['length']}, {row['objective']}{beside}"
-        headers, key = _FIRST | shown_figures(row["aperiodic"]) | _LAST, (row["problem_id"], title)
-        rows.setdefault(key, []).append([row[column] for column in headers])
-        listings[key] = Listing(title, list(headers.values()), rows[key])
+        headers = _FIRST | shown_figures(row["aperiodic"]) | _LAST
+        listing = listings.setdefault(row["problem_id"], Listing(title, list(headers.values()), []))
+        listing.rows.append([row[column] for column in headers])
     return list(listings.values())

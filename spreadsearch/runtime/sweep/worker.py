@@ -50,7 +50,7 @@ class Worker:
         self._threads, self._gpu, self._card_share = threads, gpu, card_share
         self._searches: list[Search] = []
         self._crew = ExitStack()  # holds the actors of a run that asks for several workers
-        self._doubted: Offer = ()  # the offer in hand without its snapshots, if one of those had no checksum
+        self._afresh: Offer = ()  # the offer in hand without its snapshots, if one of those had no checksum
 
     def work(self, offers: Sequence[Offer], seconds: float, checkpoint_seconds: float) -> Report:
         """Go on with the runs in hand, then begin `offers` in turn, for about `seconds`. With none, only save."""
@@ -68,11 +68,11 @@ class Worker:
                     return self._paused(report, checkpoint_seconds if seconds else None)
                 report.ended.append(list(map(self._columns, self._searches, self._resumed_at)))
             except Exception as error:
-                if self._doubted and not is_out_of_memory(error):
-                    waiting = chain([self._doubted], waiting)
+                if self._afresh and not is_out_of_memory(error):
+                    waiting = chain([self._afresh], waiting)
                 else:
                     report.ended.append(_failure(error))
-            self._searches, self._doubted = [], ()
+            self._searches, self._afresh = [], ()
             self._crew.close()
 
     def _begin(self, offer: Offer) -> None:
@@ -84,7 +84,7 @@ class Worker:
 
             self._map = self._crew.enter_context(cluster_map(problem, self._threads, keys.workers))
         if any(snapshot is not None and not is_stamped(snapshot) for _, snapshot in offer):
-            self._doubted = [(run, None) for run, _ in offer]
+            self._afresh = [(run, None) for run, _ in offer]
         self._searches = [self._search(run, snapshot) for run, snapshot in offer]
         self._resumed_at = [search.steps for search in self._searches]
         self._saved_time, self._saved_bytes = time.monotonic(), 0

@@ -14,9 +14,9 @@ from spreadsearch.runtime.cluster.resources import Node, probe_cards, resources_
 from spreadsearch.runtime.cluster.shipping import users_classes
 from spreadsearch.runtime.jobs.grid import Grid, Run
 from spreadsearch.runtime.jobs.identity import differing_keys
-from spreadsearch.runtime.jobs.plan import plan
 from spreadsearch.runtime.summary import Summary
 from spreadsearch.runtime.sweep.backlog import Task
+from spreadsearch.runtime.sweep.dry_run import dry_run_listings
 from spreadsearch.runtime.sweep.recorder import Recorder
 from spreadsearch.runtime.sweep.standings import standings
 from spreadsearch.runtime.watching import Watcher, note_strays
@@ -37,13 +37,13 @@ def run_search(
     if folder.exists("trials"):
         raise InputError(f"{folder} holds a study: give this search other --results")
     grid.set_apart(stored_parameters(folder))
+    tasks = _missing(grid, finished_ids(folder), Checkpoints(folder))
     if dry_run:
-        tasks = _missing(grid, finished_ids(folder), Checkpoints(folder))
-        listings = plan(grid, tasks, cpus or usable_cores())
+        listings = dry_run_listings(grid, tasks, cpus or usable_cores())
         return Summary(folder.location, skipped=len(grid.runs) - len(tasks), listings=listings)
     machine, resources = None, dict[str, int]()
     if starts_private(address):
-        machine, resources = _check_machine(_missing(grid, finished_ids(folder), Checkpoints(folder)), cpus, watcher)
+        machine, resources = _check_machine(tasks, cpus, watcher)
         cpus = machine.cpus  # with a limit, the autoscaler is asked for nothing
     if cpus and (wide := [each.table for each in grid.variants if (each.table.keys.workers or 0) > cpus]):
         raise InputError(f"methods.{wide[0].label}.workers: the job may use only {cpus} cores, so lower it")
@@ -53,7 +53,8 @@ def run_search(
         results.adopt(grid.objective.name, {variant.id: variant.table.label for variant in grid.variants})
         if results.checkpoints.ids():
             results.checkpoints.discard(grid.superseded_ids())
-        recorder, tasks = Recorder(results, watcher), _missing(grid, results.finished_ids(), results.checkpoints)
+        tasks = _missing(grid, results.finished_ids(), results.checkpoints)  # again, now that the folder is mended
+        recorder = Recorder(results, watcher)
         skipped, begun = len(grid.runs) - len(tasks), sum(task.position is not None for task in tasks)
         watcher.note(f"{len(grid.runs)} runs: {skipped} done, {begun} begun, {len(tasks) - begun} new.")
         stopped = False

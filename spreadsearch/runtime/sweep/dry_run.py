@@ -11,7 +11,7 @@ from spreadsearch.runtime.sweep.backlog import Task
 MOST_LISTED = 1000
 
 
-def plan(grid: Grid, tasks: Sequence[Task], cpus: int) -> list[Listing]:
+def dry_run_listings(grid: Grid, tasks: Sequence[Task], cpus: int) -> list[Listing]:
     """Each run with its state and its needs, then the totals. Times are for CPU cores, and rough."""
     left = {task.runs[0]: task for task in tasks[:MOST_LISTED]}
     rows = []

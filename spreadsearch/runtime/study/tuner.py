@@ -124,7 +124,7 @@ def _none_placed() -> bool:
     return states - {"REMOVED"} == {"PENDING"}
 
 
-def steer(
+def run_tuner(
     plan: Plan, folder: Folder, work: Iterator[Work | None], report: Report, show: Show, seconds: float | None
 ) -> None:
     """Do `work`, in which None means that the next must wait for a result, for at most `seconds`.

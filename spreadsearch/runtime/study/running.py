@@ -10,7 +10,7 @@ from typing import Any
 from spreadsearch.errors import DamagedFile, InputError
 from spreadsearch.learning.recipe import merit
 from spreadsearch.runtime.cluster.connection import connect
-from spreadsearch.runtime.study.halving import falls_behind
+from spreadsearch.runtime.study.asha import falls_behind
 from spreadsearch.runtime.study.plan import Plan, Trial, Work
 from spreadsearch.runtime.summary import Listing, Summary
 from spreadsearch.runtime.watching import Announcer, Running, Status, Watcher, note_strays
@@ -89,17 +89,17 @@ class _Study:
 
     def _train_and_test(self, address: str | None) -> None:
         from spreadsearch.runtime.study.cluster import check_cluster
-        from spreadsearch.runtime.study.steering import steer
+        from spreadsearch.runtime.study.tuner import run_tuner
 
         with connect(address):
             check_cluster(self.plan.keys, self.folder)
             for record in self.pending:
                 record.status, record.error = "unfinished", None
-            steer(self.plan, self.folder, self._work(), self._record, self._show, self.plan.keys.seconds)
+            run_tuner(self.plan, self.folder, self._work(), self._record, self._show, self.plan.keys.seconds)
             if left := self._count("unfinished"):
                 self._note(f"The time is up, with {left} trials unfinished: run the command again to go on.")
             if tests := self._tests():
-                steer(self.plan, self.folder, iter(tests), self._record, self._show, None)
+                run_tuner(self.plan, self.folder, iter(tests), self._record, self._show, None)
 
     def _work(self) -> Iterator[Work | None]:
         """The tests follow the training at once, so that they find a worker that has loaded torch."""
@@ -114,16 +114,15 @@ class _Study:
     def _show(self, running: list[Running], waiting: bool) -> None:
         keys, total, failed = self.plan.keys, len(self.records), self._count("failed")
         needs = f"{keys.cpus} core{'s' * (keys.cpus > 1)}" + f" and {keys.gpus:g} GPU" * bool(keys.gpus)
-        self._announce(
-            Status(total, total - failed - self._count("unfinished"), failed, len(running), running, needs * waiting)
-        )
+        done = total - failed - self._count("unfinished")
+        self._announce(Status(total, done, failed, len(running), running, needs if waiting else ""))
 
     def _choose(self, record: Record) -> Trial:
         """A record's trial, just before it starts. It keeps its random draw if Optuna offers nothing new and valid."""
         chosen = planned = self.plan.trials[record.trial_id]
         if not planned.guided:
             return planned
-        from spreadsearch.runtime.study.guidance import offers
+        from spreadsearch.runtime.study.optuna_search import offers
 
         for values in offers(planned, list(filter(planned.admits, self._chosen()))):
             with suppress(InputError):
@@ -134,6 +133,7 @@ class _Study:
         self.plan.trials[chosen.id] = replace(chosen, guided={})
         record.trial_id, record.settings = chosen.id, chosen.settings.model_dump(mode="json")
         self.records = {record.trial_id: record for record in self.records.values()}
+        store.write_record(self.folder, record)  # or a stop would leave a checkpoint that no trial claims
         return chosen
 
     def _chosen(self) -> list[Record]:

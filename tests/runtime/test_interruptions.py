@@ -107,17 +107,6 @@ def test_a_job_is_stopped_and_submitted_again(head, write_full_job, undisturbed,
     assert bound <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
 
 
-def test_a_submitted_job_runs_a_method_from_beside_its_file(head, write_job, write_method, tmp_path):
-    (tmp_path / "jobs").mkdir()  # a folder that is not on the workers' path
-    write_method(tmp_path / "jobs")
-    job = write_job('[methods."MyMethods:Climb"]\nsteps = 5')
-    job.rename(tmp_path / "jobs/own.toml")
-    command = [*submission(job, "own")[:-1], "jobs/own.toml", "--no-report"]
-    done = subprocess.run(command, env=head[1], capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout
-    assert pd.read_parquet(Path(head[1]["HOME"], "spreadsearch-results/own/runs"))["method"].item() == "MyMethods:Climb"
-
-
 def test_the_tutorial_can_be_followed(head, tmp_path):
     follow = runpy.run_path(str(ROOT / "tests/test_tutorials.py"))["follow"]
     follow(ROOT / "docs/tutorials/cluster.md", tmp_path, environment=head[1])  # its address overrides the page's

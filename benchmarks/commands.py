@@ -1,6 +1,8 @@
 """Every command as a whole process: on a small input, on a large one, on a first run, and past each limit.
 
 python benchmarks/commands.py [WORD ...]     # only the cases with one of these words; all take about five minutes
+
+A word may be a command, an option, "first run" or "refusal". Cases that read results need the `run` that writes them.
 """
 
 import os
@@ -27,6 +29,8 @@ random = np.random.default_rng(1)
 write_family(generate("random", 1009, 30), "small.npy")
 for suffix in (".npy", ".csv"):
     write_family(generate("random", 10007, 300), "large" + suffix)
+for name, size, length in (("small", 30, 20), ("large", 300, 100)):
+    write_family(generate("random", length, size), f"{name}-overlay.npy")
 for name, period, count in (("small", 997, 20_000), ("large", 40_009, 40_000_000), ("noise", 0, 40_000_000)):
     samples = random.standard_normal((count, 2), np.float32) * 20
     if period:
@@ -48,6 +52,13 @@ Path("over.toml").write_text(job.format(list(range(2, 1002)), list(range(1, 101)
 Path("justover.toml").write_text(job.format(list(range(300, 1300)), list(range(1, 101)), 1, "true"))
 Path("study.toml").write_text("study.task = 'next-bit'\\nsettings = { width = [8, 16], epochs = 3 }")
 Path("overstudy.toml").write_text(f"study.task = 'next-bit'\\nsettings.seed = {list(range(5000))}")
+grid = "lengths = 31\\nsizes = 3\\nbaselines = false\\n[methods.nes]\\nsteps = {}\\nbatch = {}"
+for name, steps, batches in (("grid", 10, 10), ("largegrid", 100, 100), ("overgrid", 5000, 5000)):
+    Path(f"{name}.toml").write_text(grid.format(list(range(1, steps + 1)), list(range(2, batches + 2))))
+Path("overworkers.toml").write_text("lengths = 31\\nsizes = 3\\nmethods.relax = { steps = 1, workers = 100000 }")
+optuna = "study.task = 'next-bit'\\n[settings]\\nsearch = 'optuna'\\nepochs = 1\\ntrials = {}\\nseed.choice = {}"
+for name, trials, seeds in (("optuna", 20, 100), ("overtrials", 10**9, 100), ("overchoice", 2000, 100_000)):
+    Path(f"{name}.toml").write_text(optuna.format(trials, list(range(seeds))))
 for name in ("over.txt", "over.bits", "overlong.toml", "over.safetensors"):
     with open(name, "wb") as file:
         file.truncate(20 << 30)
@@ -67,6 +78,11 @@ USUAL = [
     "generate gold --length 1023 --size 30 --out a.h",
     "generate gold --length 131071 --size 300 --out b.h",
     "generate large.csv --out c.mat",
+    "generate small.npy --out a.mem",
+    "generate large.npy --out b.mem",
+    "generate small.npy --out a.vhd",
+    "generate large.npy --out b.vhd",
+    "generate large.npy:prn=5-200 --first-prn 301 --out b.coe",
     "evaluate small.npy",
     "evaluate large.npy",
     "evaluate random:length=7,size=50",
@@ -74,13 +90,30 @@ USUAL = [
     "evaluate random:length=131071,size=20",
     "evaluate small.npy --doppler 10000 --chip-rate 1e6",
     "evaluate large.npy --size 30 --doppler 1000 --chip-rate 1e6",
+    "evaluate small.npy --aperiodic --lags 50",
+    "evaluate large.npy --aperiodic --lags 500",
+    "evaluate small.npy --paired",
+    "evaluate large.npy --paired",
+    "evaluate small.npy --against random:length=503,size=30",
+    "evaluate large.npy --size 100 --against random:length=4001,size=50",
+    "evaluate small.npy --chip-rate 1.023e6 --modulation 'boc(1,1)' --against gps-l1ca",
+    "evaluate small.npy --overlay small-overlay.npy",
+    "evaluate large.npy --size 30 --overlay large-overlay.npy:prn=1-30",
     "report small.npy --out a.html",
     "report large.npy --out b.html",
     "design --length 1009 --size 30 --seconds 5 --out c.npy",
     "design --length 1009 --size 30 --seconds 5 --objective mean-square --out d.npy",
-    "design --length 10007 --size 300 --seconds 30 --out e.npy",
+    "design --length 10007 --size 300 --seconds 20 --out e.npy",
+    "design --length 1009 --size 30 --paired --seconds 3 --out paired-small.npy",
+    "design --length 10007 --size 100 --paired --seconds 10 --out paired-large.npy",
+    "design --length 1009 --size 30 --keep random:length=503,size=30 --seconds 3 --out beside-small.npy",
+    "design --length 10007 --size 100 --keep random:length=4001,size=50 --seconds 10 --out beside-large.npy",
+    "design --length 1009 --size 30 --generator weil --seconds 3 --out small-weil.toml",
+    "design --length 10007 --size 100 --generator any --seconds 10 --out large-any.toml",
     "period small.ci8",
     "period large.ci8",
+    "period small.ci8 --chips small-chips.npy",
+    "period large.ci8 --chips large-chips.npy",
     "period noise.ci8",
     "period samples.csv",
     "predict small.bits",
@@ -90,7 +123,10 @@ USUAL = [
     "run small.toml --results small --no-report",
     "run large.toml --results large",
     "run wide.toml --dry-run",
+    "run grid.toml --dry-run",
+    "run largegrid.toml --dry-run",
     "run study.toml --results study",
+    "run optuna.toml --results optuna",
     "leaderboard small",
     "leaderboard large",
     "export small --run {small} --out f.npy",
@@ -102,6 +138,10 @@ REFUSALS = [
     "design --length 1000000000 --size 2 --out x.npy",
     "design --length 100000 --size 8000 --out x.npy",
     "design --length 1023 --size 4 --doppler 4e5 --chip-rate 1e6 --out x.npy",
+    "design --length 1023 --size 4 --address auto --workers 100000 --out x.npy",
+    "design --length 1023 --size 5000 --generator gold --out x.toml",
+    "design --length 1023 --size 4 --keep random:length=100000000,size=100 --out x.npy",
+    "evaluate small.npy --overlay random:length=100000000,size=30",
     "generate random --length 1023 --size 100000000 --out x.npy",
     "evaluate over.npy",
     "evaluate over.txt",
@@ -110,7 +150,11 @@ REFUSALS = [
     "run over.toml",
     "run justover.toml",
     "run overlong.toml",
+    "run overgrid.toml",
+    "run overworkers.toml",
     "run overstudy.toml",
+    "run overtrials.toml",
+    "run overchoice.toml",
 ]
 
 

@@ -86,7 +86,7 @@ def test_a_class_that_cannot_be_used_is_named(cli, write_job, write_method, tmp_
     [
         ("MyMethods.py", "class Climb", "# a remark\ndef unused(): ...\nclass Climb", True),
         ("MyMethods.py", "if stage.spent else", "if stage.after else", False),
-        ("MyMethods.py", "SHARE = 0.5", "SHARE = 0.6", False),
+        ("MyMethods.py", "[0.5]", "[0.6]", False),
         ("MyMethods.py", "return 1000", "return 1001", False),
         ("MyMethods.py", "'first'", "'other'", False),
         ("my_moves.py", "*= -1", "*= 1", False),
@@ -103,7 +103,7 @@ def test_an_edit_of_the_code_that_a_method_runs_gives_other_ids(
         return expand(read_job(write_job(table())), tmp_path).runs[0].id
 
     write_method(
-        tmp_path, "SHARE = 0.5\nClimb.detail = property(lambda self: ['first' * (SHARE > n) for n in range(2)])"
+        tmp_path, "SHARES = [0.5]\nClimb.detail = property(lambda self: ['first' * (SHARES[0] > n) for n in range(2)])"
     )
     before = run_id()
     (tmp_path / file).write_text((tmp_path / file).read_text().replace(old, new))

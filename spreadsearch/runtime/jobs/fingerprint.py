@@ -1,10 +1,13 @@
 """A digest of a user's own code, so that a job does not take the runs of an edited class for done."""
 
 import inspect
+import os
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
+
+import numpy as np
 
 from spreadsearch.plugins import KNOWN
 from spreadsearch.runtime.cluster.shipping import users_modules
@@ -13,10 +16,9 @@ from spreadsearch.settings import Settings
 
 
 def fingerprint(names: Iterable[str]) -> str:
-    """Of these classes, and of the numbers, functions and classes of the user's that they name. Empty for none.
+    """Of these classes, and of the user's plain values, functions and classes that they name. Empty for none.
 
-    It is taken from bytecode, which is what will run, and in which comments and layout leave no trace. Other global
-    values are left out, since a path or a cache may differ from one call to the next.
+    It is taken from bytecode, which is what will run, and in which comments and layout leave no trace.
     """
     if not (classes := tuple(KNOWN[name] for name in sorted(names))):
         return ""
@@ -26,10 +28,14 @@ def fingerprint(names: Iterable[str]) -> str:
         if isinstance(value, property | cached_property):
             value = value.fget if isinstance(value, property) else value.func
         value = inspect.unwrap(value)  # class methods, caches and compiled kernels
-        if isinstance(value, int | float):
+        # Not paths, since each submission of a job has another folder.
+        if isinstance(value, int | float) or (isinstance(value, str) and os.sep not in value):
             yield value
-        elif isinstance(value, tuple):
-            yield from (part for item in value for part in parts(item, scope))
+        elif isinstance(value, np.ndarray | np.number) and value.dtype != object:
+            yield value.tobytes()
+        elif isinstance(value, tuple | list | dict):
+            items = value.items() if isinstance(value, dict) else value
+            yield from (part for item in items for part in parts(item, scope))
         elif isinstance(value, CodeType):
             yield value.co_code, value.co_names, list(map(_text, value.co_consts))
             imported = (each for each in map(scope.get, value.co_names) if isinstance(each, ModuleType))
@@ -40,7 +46,7 @@ def fingerprint(names: Iterable[str]) -> str:
             if isinstance(value, FunctionType):
                 yield from parts((value.__code__, value.__defaults__), value.__globals__)
             elif not issubclass(value, Settings):  # parameters enter the id by their values
-                members = (member for name, member in vars(value).items() if name != "__firstlineno__")
+                members = (member for name, member in vars(value).items() if callable(member) or name[:2] != "__")
                 yield from parts((*value.__bases__, *members), scope)
 
     return digest(*parts(classes, {}))

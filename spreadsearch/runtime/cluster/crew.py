@@ -28,6 +28,7 @@ class _Worker:
 
     def warm_up(self, problem: Problem, classes: bytes) -> None:
         from spreadsearch.metrics.fast import derivatives, scan
+        from spreadsearch.search.methods.watch import proposals
 
         KNOWN.update(pickle.loads(classes))
         if self._device != "cpu" and (fault := gpu_fault(0)):
@@ -35,6 +36,7 @@ class _Worker:
         if problem.norm.takes_greatest:
             scan.warm_up_lanes(problem)
             derivatives.warm_up(bool(problem.neighbours))
+            proposals.warm_up(bool(problem.neighbours), together=True)
 
     def run(self, content: bytes | None, blocks: list[Any]) -> bytes:
         """`content` is a pickled `Portable`, or None to go on with the last one."""

@@ -13,7 +13,7 @@ from spreadsearch.codes.family import Family
 from spreadsearch.codes.writing import check_output, write_family
 from spreadsearch.period.arrays import Samples
 from spreadsearch.period.chips.baseband import MOST_PERIODS
-from spreadsearch.period.chips.extraction import MOST_WRONG, Extracted, extract
+from spreadsearch.period.chips.extraction import Extracted, extract
 from spreadsearch.period.chips.naming import Identity, identities
 from spreadsearch.period.curves import Comb, Spectrum, combs, spectrum
 from spreadsearch.period.estimate import PeriodEstimate, estimate_period
@@ -103,7 +103,7 @@ class Recovery:
             return "A recording cannot tell a code's polarity or starting phase: each may be inverted or rotated."
         if self.estimate.period is None:
             return "No chips were recovered, since no period was found."
-        return f"No code came out with under {MOST_WRONG:.0%} of its chips wrong: a longer record may show one."
+        return "No code came out clearly enough to be trusted: a longer record may show one."
 
 
 def recover_codes(

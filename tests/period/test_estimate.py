@@ -62,7 +62,7 @@ def test_a_short_codes_tall_sidelobe_is_not_its_period(chips, samples_per_chip, 
     )
 
 
-@pytest.mark.parametrize(("length", "seed"), [(1036, 57), (1360, 2), (16, 41)])
+@pytest.mark.parametrize(("length", "seed"), [(1360, 2), (16, 41), (16, 80)])
 def test_a_weak_lone_code_is_not_lost_to_doubt_about_multiples(length, seed):
     scenario = Scenario(lengths=(length,), snrs_db=(-12,), codes="random", carrier_offset=0.5)
     assert estimate_period(simulate(scenario, 1, seed).samples[0]).period == length

@@ -42,6 +42,12 @@ def test_what_is_left_of_a_strong_signal_is_no_further_period(length, samples_pe
     assert estimate_period(samples).periods == pytest.approx([length * samples_per_chip], abs=0.1)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_the_ends_of_a_strong_short_codes_chips_are_no_further_period(seed):
+    samples = simulate_scene([Emitter(code(25 + seed), 8.9074, 24, 0.1)], 4096, seed)
+    assert estimate_period(samples).periods == pytest.approx([(25 + seed) * 8.9074], abs=0.1)
+
+
 def test_cancelling_leaves_the_noise():
     samples, noise = simulate_scene([Emitter(code(200), 2, 10, 0.013)], 40_000), simulate_scene([], 40_000)
     assert np.mean(np.abs(without_period(samples, 400) - noise) ** 2) < 0.1

@@ -17,6 +17,8 @@ from spreadsearch.period.chips.tracking import Track
 from spreadsearch.period.chips.waveform import FEWEST_CHIPS, Chips
 
 MOST_WRONG = 0.1  # the expected share of wrong chips in a code that is given
+# With a transmitter for every two periods or more, the pieces of a misfitted one can pass for somewhat noisy codes.
+_MOST_WRONG_IN_A_CROWD = 0.003
 MOST_TRANSMITTERS = 32
 _LEAST_LOG_ODDS = 10.0  # of two levels against one: any waveform has signs
 _UNUSUAL_LOG_ODDS = 50.0
@@ -55,10 +57,14 @@ def _extract(samples: Samples, period: float, *, upper_half: bool) -> list[Extra
         return []
     tracks = _tracks(baseband(samples, period, upper_half=upper_half))
     usual, found = _usual_count(tracks), []
+    crowded = len(tracks) > max(len(samples) / period / 2, 2)
     for track in tracks:
         chips = _unshared(track, tracks)
         # What is left of a subtracted transmitter can look like a code of another length.
-        if _is_code(chips, MOST_WRONG, _LEAST_LOG_ODDS if len(chips.values) in usual else _UNUSUAL_LOG_ODDS):
+        least_log_odds = _LEAST_LOG_ODDS if len(chips.values) in usual else _UNUSUAL_LOG_ODDS
+        if _is_code(chips, _MOST_WRONG_IN_A_CROWD if crowded else MOST_WRONG, least_log_odds) and _ends_show(
+            track, crowded
+        ):
             found.append(_described(replace(track, chips=chips)))
     found.sort(key=lambda each: -each.snr_db)
     if not np.iscomplexobj(samples):
@@ -133,6 +139,13 @@ def _is_code(chips: Chips, most_wrong: float, least_log_odds: float) -> bool:
     changes = float(np.mean(signs != np.roll(signs, 1)))
     clear = chips.wrong <= most_wrong and chips.log_odds >= least_log_odds and chips.eye >= _LEAST_EYE
     return clear and 0.25 < changes < 0.85
+
+
+def _ends_show(track: Track, crowded: bool) -> bool:
+    """If each symbol inverts the last, any place fits as their end, and the chips on one side of it may be inverted."""
+    flips = track.flips()
+    steady = int(np.count_nonzero(~flips))
+    return steady > (1 if crowded and 2 * steady < len(flips) else 0)
 
 
 def _is_echo(weaker: Extracted, stronger: Extracted) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import fft, ndimage
 
 from spreadsearch.period.arrays import Floats, Samples, phasors, power_of, tone, vertex
@@ -15,6 +16,7 @@ from spreadsearch.period.chips.waveform import Chips, best_chips, bin_numbers, c
 _BLOCKS = 8  # of periods, within which the code's drift is ignored
 _PARTS = 8  # of a period
 _SLIP_CHIPS = 6
+_CLEAR_SLIP = 3.0  # standard deviations
 _DRIFTS = np.linspace(-0.5, 0.5, 11)  # chips over the record, tried at each turn
 
 
@@ -76,6 +78,12 @@ class Track:
         replicas = self._replicas(impulses * shared / (own.real + 1e-3 * own.real.mean() + 1e-20), len(self.symbols))
         return np.asarray(replicas * self.symbols[:, None] * tone(self.carrier / length, length))
 
+    def flips(self) -> NDArray[np.bool_]:
+        """For each symbol in the record but the first, whether it inverts the one before."""
+        middles = self.start + self.record.length * (np.arange(len(self.symbols)) - 0.5)
+        symbols = self.symbols[(middles >= 0) & (middles < len(self.record.samples))]
+        return np.asarray((symbols[1:] * symbols[:-1].conj() * np.exp(-2j * np.pi * self.carrier)).real < 0)
+
     def _rows(self) -> Samples:
         return self.record.rows(self.start) * tone(-self.carrier / self.record.length, self.record.length)
 
@@ -105,14 +113,19 @@ class Track:
         """
         length, flat = self.record.length, self.record.rows(self.start).ravel()
         chip = max(round(length / len(self.chips.values)), 1)
-        reach = min(_SLIP_CHIPS * chip, length // 4)
-        offsets = np.arange(-reach, reach)
+        offsets = np.arange(-(length // 2), length // 2)
         places = move + offsets + length * np.arange(len(symbols) + 1)[:, None]
-        near = flat.take(places, mode="clip") * tone(-self.carrier / length, len(offsets))
+        rows, carrier = flat.take(places, mode="clip"), tone(-self.carrier / length, len(offsets))
         as_head, as_tail = (
-            power_of(ndimage.uniform_filter1d(symbols.conj() @ rows, chip)) for rows in (near[:-1], near[1:])
+            power_of(ndimage.uniform_filter1d(symbols.conj() @ each * carrier, chip)) for each in (rows[:-1], rows[1:])
         )
-        return int(offsets[np.cumsum(as_tail - as_head).argmax()]) + 1
+        gains = (as_tail - as_head).astype(float)
+        totals = np.cumsum(gains)
+        near = int(np.where(np.abs(offsets) <= min(_SLIP_CHIPS * chip, length // 4), totals, -np.inf).argmax())
+        # The totals wander with the noise, so a far end must be clearly better.
+        far = int(totals.argmax())
+        noise = np.sqrt(chip * np.sum(gains[min(near, far) : max(near, far) + 1] ** 2))
+        return int(offsets[far if totals[far] - totals[near] > _CLEAR_SLIP * noise else near]) + 1
 
     def _best_drift(self, products: Samples) -> float:
         count, bins = len(self.chips.values), bin_numbers(self.record.length)

@@ -24,9 +24,9 @@ _LEFTOVER_DOUBT = 15.0  # cancelling a known period is never perfect
 # Whitening cannot follow the steep edge of a band. What it leaves rings for a few samples, like a very short code, but
 # explains less than this share of the power. It also lends every period a little.
 _RIPPLE_SHARE, _FILTER_DOUBT = 0.25, 6.0
-# A multiple misleads more than no answer does. The chance of not being one must reach the first, or with only two or
-# three low teeth to go by, the second.
-_LEAST_CHANCE, _LEAST_CHANCE_OF_FEW_TEETH = 0.97, 0.995
+_LEAST_CHANCE = 0.97  # of not being a multiple, which misleads more than no answer does
+# Two or three low teeth may be the tallest of a fading comb. They need this confidence, and this chance.
+_LEAST_OF_FEW_TEETH = (0.97, 0.995)
 
 
 class _Code(NamedTuple):
@@ -69,7 +69,8 @@ class BlindSearch:
         period = period if period == code.period else whole_if_near(view, period)
         confidence = chance * float(special.expit(code.log_odds))
         few_teeth = len(view.samples) < 3.6 * period and self._combs.height(period) < 4 * CLEAR_HEIGHT
-        if confidence < LEAST_CONFIDENCE or chance < (_LEAST_CHANCE_OF_FEW_TEETH if few_teeth else _LEAST_CHANCE):
+        least_confidence, least_chance = _LEAST_OF_FEW_TEETH if few_teeth else (LEAST_CONFIDENCE, _LEAST_CHANCE)
+        if confidence < least_confidence or chance < least_chance:
             return Finding(None, confidence, withheld=period * view.step)
         return Finding(round(period * view.step, 4), confidence)
 
@@ -80,10 +81,16 @@ class BlindSearch:
         chance = max(chance, direct_chance) if math.isclose(period, direct) else chance
         is_short = code.time_bandwidth < _SHORT_CODE
         lone = lone_period(self.view, period, code.period) if is_short or chance < _LEAST_CHANCE else None
-        if lone and math.isclose(lone.period, period):
-            return period, chance / (chance + (1 - chance) / lone.segments), code.share
-        if lone and lone.fit.time_bandwidth < _SHORT_CODE:
-            return lone.period, lone.segments / (lone.segments + 1), lone.fit.share
+        if lone is None:
+            return period, chance, code.share
+        # Only under slow data can several transmitters stay in step, and the search is drawn to wherever they do.
+        slow = self._combs.slow_data(lone.period)
+        lone_odds = max(lone.segments / (1 + 2 * slow), 1)
+        if math.isclose(lone.period, period):
+            return period, chance / (chance + (1 - chance) / lone_odds), code.share
+        if lone.fit.time_bandwidth < _SHORT_CODE and (slow < 0.5 or chance < _LEAST_CHANCE):
+            odds = lone.segments if math.isclose(lone.period, code.period) else lone_odds  # two tests then agree
+            return lone.period, odds / (odds + 1), lone.fit.share
         return period, chance, code.share
 
     def _codes(self, weighed: list[tuple[float, float]]) -> Iterator[_Code]:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
-from spreadsearch.period.arrays import Samples
+from spreadsearch.period.arrays import Samples, power_of
 
 _BLOCK = 256  # periods treated together
 
@@ -40,7 +40,8 @@ def without_period(samples: Samples, period: float) -> Samples:
     """
     stretched, length = resampled(samples, period)
     rows = stretched[: len(stretched) // length * length].reshape(-1, length)
-    rest = np.vstack([_flattened(block) for block in np.array_split(rows, math.ceil(len(rows) / _BLOCK))]).ravel()
+    rest = np.vstack([_flattened(block) for block in np.array_split(rows, math.ceil(len(rows) / _BLOCK))])
+    rest = _without_spikes(rest).ravel()
     return rest if stretched is samples else _stretched(rest, period / length)
 
 
@@ -54,6 +55,13 @@ def _flattened(rows: NDArray[Any]) -> NDArray[Any]:
     strong = vectors[:, :rank]
     precise -= (strong * (1 - np.sqrt(level / values[:rank]))) @ (strong.conj().T @ precise)
     return precise.astype(rows.dtype)
+
+
+def _without_spikes(rows: NDArray[Any]) -> NDArray[Any]:
+    """Sharp chips cannot be resampled exactly, which leaves spikes at their ends. Those recur as a period does."""
+    powers = power_of(rows).mean(axis=0)
+    usual = np.quantile(powers, 0.25) + np.float32(1e-30)
+    return np.where(powers > usual * (1 + 8 / math.sqrt(len(rows))), rows * (usual / (powers + usual)), rows)
 
 
 def _stretched(samples: Samples, ratio: float) -> Samples:

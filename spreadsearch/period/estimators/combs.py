@@ -104,7 +104,7 @@ class Combs:
     def fundamental(self, period: float) -> tuple[float, float]:
         """The period of which `period` is a multiple, which may be itself, and the probability of that."""
         periods, chances = zip(*self.divisions(period), strict=True)
-        multiple = first_tooth(self._clearest_profile(periods[-1]), periods[-1], self._slow_data(periods[-1]))
+        multiple = first_tooth(self._clearest_profile(periods[-1]), periods[-1], self.slow_data(periods[-1]))
         return periods[-1] * multiple, math.prod(chances)
 
     def divisions(self, period: float) -> Iterator[tuple[float, float]]:
@@ -112,7 +112,7 @@ class Combs:
         divisor = 0
         while divisor != 1:
             profile = self._clearest_profile(period)
-            divisor, chance = likeliest_divisor(profile, period, self.view.step, self._slow_data(period))
+            divisor, chance = likeliest_divisor(profile, period, self.view.step, self.slow_data(period))
             yield (period := period / divisor), chance
 
     def tallest_multiple(self, period: float) -> float:
@@ -136,11 +136,12 @@ class Combs:
 
     def _clearest_profile(self, period: float) -> Profile:
         """Longer windows show more, if the data is slow."""
-        spans = (1, 2, 4, 8) if self._slow_data(period) > 0.5 else (1,)
+        spans = (1, 2, 4, 8) if self.slow_data(period) > 0.5 else (1,)
         windows = {self._window(min(period * span, max(self._longest, period))) for span in spans}
         return max(map(self._profile, sorted(windows)), key=lambda profile: _height(profile, period))
 
-    def _slow_data(self, period: float) -> float:
+    def slow_data(self, period: float) -> float:
+        """The probability that a data symbol lasts many periods."""
         window = self._window(period)
         profile = self._profile(window)
         (excess,), _ = profile.comb(np.array([period]), profile.teeth(period))

@@ -167,7 +167,7 @@ def _load_unhinted(source: Source, options: dict[str, Any], hinted_error: InputE
         if not isinstance(error.__cause__, LengthNeeded):
             raise hinted_error from None
         name, cause = source_name(source), error.__cause__.args[0].replace("--length", "its length")
-        raise InputError(f"{name}: {cause}, as in {name}:length=N") from None
+        raise InputError(f"{name}: {cause}, as in {split_options(name)[0]}:length=N") from None
 
 
 def _load_together(sources: Sequence[Source], options: dict[str, Any]) -> list[LabelledFamily]:

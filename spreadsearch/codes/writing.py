@@ -10,6 +10,7 @@ from spreadsearch.codes.family import as_family
 from spreadsearch.codes.formats.arrays import mat_bytes, npy_bytes
 from spreadsearch.codes.formats.digits import binary_text, hex_text
 from spreadsearch.codes.formats.generator_table import table_text
+from spreadsearch.codes.formats.hardware import coe_text, mem_text, vhdl_package
 from spreadsearch.codes.formats.header import c_header
 from spreadsearch.codes.formats.parquet import parquet_bytes
 from spreadsearch.codes.formats.table import csv_text
@@ -25,15 +26,25 @@ ENCODERS: dict[str, Callable[[LabelledFamily], bytes]] = {
     ".csv": csv_text,
     ".mat": mat_bytes,
     ".parquet": parquet_bytes,
-    ".toml": lambda family: _generator_table(family),
+    ".mem": mem_text,
+    ".coe": coe_text,
 }
-EXTENSIONS = (*ENCODERS, ".h")
+# Source code names its identifiers after the file.
+SOURCE_ENCODERS: dict[str, Callable[[LabelledFamily, str], bytes]] = {
+    ".h": c_header,
+    ".vhd": vhdl_package,
+    ".vhdl": vhdl_package,
+}
+EXTENSIONS = (*ENCODERS, *SOURCE_ENCODERS)  # those that can hold any family
+GENERATOR_EXTENSION = ".toml"
 
 
 def check_output(path: str | Path, overwrite: bool = False) -> None:
     """Refuse, before any work is done, a file that `write_family` could not write."""
-    if Path(path).suffix.lower() not in EXTENSIONS:
-        raise InputError(f"{path}: the extension picks the format; use {', '.join(EXTENSIONS)}")
+    if Path(path).suffix.lower() not in (*EXTENSIONS, GENERATOR_EXTENSION):
+        raise InputError(
+            f"{path}: the extension picks the format; use {', '.join(EXTENSIONS)} or {GENERATOR_EXTENSION}"
+        )
     check_writable(path, overwrite=overwrite)
 
 
@@ -44,7 +55,8 @@ def write_family(
 
     Args:
         family: ±1 chips, one code a row, or a `LabelledFamily`, whose labels go wherever the format has room.
-        path: Its extension picks the format: .npy, .txt, .hex, .bits, .csv, .mat, .parquet or .h.
+        path: Its extension picks the format: .npy, .txt, .hex, .bits, .csv, .mat, .parquet, .h, .mem, .coe or .vhd,
+            or .toml for codes that carry their generator's parameters.
         overwrite: Whether an existing file may be replaced.
         first_prn: Number the codes from this, in place of any PRNs that they have.
 
@@ -58,8 +70,14 @@ def write_family(
     labelled = family if isinstance(family, LabelledFamily) else LabelledFamily("array", as_family(family))
     labelled, path = labelled if first_prn is None else labelled.numbered_from(first_prn), Path(path)
     check_output(path, overwrite)
+    write_atomically(path, _encoded(labelled, path))
+
+
+def _encoded(family: LabelledFamily, path: Path) -> bytes:
     suffix = path.suffix.lower()
-    write_atomically(path, c_header(labelled, path.stem) if suffix == ".h" else ENCODERS[suffix](labelled))
+    if suffix in SOURCE_ENCODERS:
+        return SOURCE_ENCODERS[suffix](family, path.stem)
+    return _generator_table(family) if suffix == GENERATOR_EXTENSION else ENCODERS[suffix](family)
 
 
 def _generator_table(family: LabelledFamily) -> bytes:

@@ -16,14 +16,14 @@ from spreadsearch.codes.labelled import LabelledFamily
 from spreadsearch.codes.loading import load_labelled, load_neighbours
 from spreadsearch.codes.modulation import Modulation
 from spreadsearch.codes.prns import parse_prns, prns_text
-from spreadsearch.codes.writing import ENCODERS
+from spreadsearch.codes.writing import EXTENSIONS
 
 CHIPS = generate("random", 128, 4, seed=5)
 CHIPS[0, [0, -1]] = -1  # so that no bit could be padding
 PRNS = (201, 202, 207, 205)
 AWKWARD = 'design "a*/b/*c??/\n\r" ü_SIZE {x}; spreadsearch_family 9 static inline -- PRN 7 \\'
 FAMILY = LabelledFamily("mine", CHIPS, PRNS, 2.046e6, Modulation.parse("boc(1,1)"), {"command": AWKWARD, "seed": "3"})
-WITH_ROOM = [suffix for suffix in [*ENCODERS, ".h"] if suffix not in (".npy", ".csv")]
+WITH_ROOM = [suffix for suffix in EXTENSIONS if suffix not in (".npy", ".csv")]
 
 
 @pytest.fixture(autouse=True)
@@ -63,6 +63,10 @@ def test_other_modulations_are_refused(text):
 @given(st.lists(st.integers(0, 12), min_size=1))
 def test_a_list_of_prns_reads_back(prns):
     assert parse_prns(prns_text(prns)) == tuple(prns)
+
+
+def test_pairs_are_recorded_as_one_range():
+    assert prns_text([201, 201, 202, 202, 203, 203, 204, 7, 7]) == "201-203x2,204,7x2"
 
 
 @pytest.mark.parametrize("suffix", WITH_ROOM)

@@ -10,7 +10,10 @@ from spreadsearch.cli.values import whole_numbers
 
 def command(
     name: Annotated[str, Argument(help=f"{options.NAMES}, or a file to convert.")],
-    out: Annotated[Path, Option(help="Its extension picks the format: .npy .txt .hex .bits .csv .mat .parquet .h")],
+    out: Annotated[
+        Path,
+        Option(help="Its extension picks the format: .npy .txt .hex .bits .csv .mat .parquet .h .mem .coe .vhd .toml"),
+    ],
     length: options.Length = None,
     size: options.Size = None,
     seed: options.Seed = None,

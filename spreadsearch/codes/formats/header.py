@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -10,10 +11,19 @@ from spreadsearch.codes.formats.record import record_remark
 from spreadsearch.codes.labelled import LabelledFamily
 
 
+def identifier(name: str) -> str:
+    """A file's name as the start of identifiers that are valid in C and in VHDL."""
+    prefix = re.sub(r"[^a-z0-9]+", "_", name.lower()).strip("_")
+    return prefix if prefix[:1].isalpha() else f"family_{prefix}".rstrip("_")
+
+
+def prn_lines(items: Iterable[object]) -> str:
+    return textwrap.fill(", ".join(map(str, items)), 100, initial_indent=" " * 8, subsequent_indent=" " * 8)
+
+
 def c_header(family: LabelledFamily, name: str) -> bytes:
     """C99 and C++. Every identifier starts with `name`, so that a receiver can include several families."""
-    prefix = re.sub(r"[^a-z0-9]+", "_", name.lower()).strip("_")
-    prefix = prefix if prefix[:1].isalpha() else f"family_{prefix}".rstrip("_")
+    prefix = identifier(name)
     macro, packed = prefix.upper(), np.packbits(family.chips < 0, axis=1)
     rows = []
     for prn, row in zip(family.prns, packed, strict=True):
@@ -23,7 +33,6 @@ def c_header(family: LabelledFamily, name: str) -> bytes:
         )
         rows.append(f"{{ /* PRN {prn} */\n{textwrap.indent(body, '    ')}\n}},")
     table = textwrap.indent("\n".join(rows), "    ")
-    prns = textwrap.fill(", ".join(map(str, family.prns)), 100, initial_indent=" " * 8, subsequent_indent=" " * 8)
     return f"""\
 /* {VERSION_KEY} {FORMAT_VERSION}: logic levels, first chip in the top bit, zeros at the end. */
 #ifndef SPREADSEARCH_{macro}_H
@@ -51,7 +60,7 @@ static inline int {prefix}_chip(uint32_t code, uint32_t chip)
 static inline uint32_t {prefix}_prn(uint32_t code)
 {{
     static const uint32_t prns[{macro}_SIZE] = {{
-{prns}
+{prn_lines(family.prns)}
     }};
     return prns[code];
 }}

@@ -6,8 +6,16 @@ from statistics import mode
 
 from spreadsearch.codes.family import MAX_LENGTH
 from spreadsearch.codes.formats.digits import WORD_DIGITS, bare_digits, decode, digit_bits, digit_kind, fitting_widths
+from spreadsearch.codes.formats.hardware import coe_table, vhdl_table
 from spreadsearch.codes.formats.labels import column_prns, label_prns, remarked_prns
-from spreadsearch.codes.formats.reading import VERSION_KEY, LengthNeeded, Reading, check_version, chosen_variable
+from spreadsearch.codes.formats.reading import (
+    VERSION_KEY,
+    Digits,
+    LengthNeeded,
+    Reading,
+    check_version,
+    chosen_variable,
+)
 from spreadsearch.codes.formats.record import Contents, split_records
 from spreadsearch.codes.formats.source import text_table
 from spreadsearch.codes.formats.table import is_chip, read_table
@@ -15,33 +23,49 @@ from spreadsearch.codes.formats.text import NUMBERED, Row, Table, header, plain_
 from spreadsearch.errors import InputError
 
 PAGE_WIDTH = 132
-# The first lines of our own listings and C headers.
+# The first line of our own listings and tables, or the first lines of our C headers.
 _HEADING = re.compile(
-    VERSION_KEY + r" (\d+)(?:: (?:logic[^{]{0,900}_SIZE )?(\d{1,9})(?: codes of |\n.*_LENGTH )(\d{1,9})( chips, bin)?)?"
+    rf"{VERSION_KEY} (?P<version>\d+)"
+    r"(?:: (?P<in_c>logic[^{]{0,900}_SIZE )?(?P<size>\d{1,9})(?: codes of |\n.*_LENGTH )(?P<length>\d{1,9})"
+    r"(?: chips, (?P<binary>binary)?(?P<front>hex, zeros at the front)?)?)?"
 )
 
 
 def read_text(text: str, suffix: str, reading: Reading) -> Contents:
     text, records = split_records(text)
-    headings = _HEADING.findall(text)  # several, if files were joined
-    for version, *_ in headings:
-        check_version(version)
-    if not headings or not headings[0][1]:
-        return _contents(text_table(text, suffix, reading.variable), text, reading)._replace(records=records)
-    size, length = sum(int(heading[1] or 0) for heading in headings), int(headings[0][2])
-    stated = {"length": length, "padding": "end", "digits": "binary" if headings[0][3] else "hex"}
-    if "_SIZE " in text:
-        table = text_table(text.partition("static inline")[0], ".h", None)
-    else:  # under any title, every line is a code, even one that looks like a word
-        title = text[: text.rfind("\n", 0, text.index(VERSION_KEY)) + 1]
-        table = plain_table(without_remarks("\n" * title.count("\n") + text[len(title) :]), titled=False)
-    family, prns, _ = _contents(table, text, Reading.parse(stated))
-    if family.shape != (size, length):
+    headings = list(_HEADING.finditer(text))  # several, if files were joined
+    for heading in headings:
+        check_version(heading["version"])
+    stated = headings[0] if headings and headings[0]["size"] else None
+    if stated:
+        layout = {"padding": "front" if stated["front"] else "end", "digits": "binary" if stated["binary"] else "hex"}
+        reading = Reading.parse({"length": stated["length"], **layout})
+    table, digits = _table(text, suffix, reading, stated)
+    chips, prns, _ = _contents(table, text, reading.model_copy(update={"digits": digits}))
+    size = sum(int(heading["size"] or 0) for heading in headings)
+    if stated and chips.shape != (size, reading.length):
         raise InputError(
-            f"it has {len(family)} codes of {family.shape[1]} chips, but its header says {size} of {length}: "
+            f"it has {len(chips)} codes of {chips.shape[1]} chips, but its header says {size} of {reading.length}: "
             "copy it again or, if you changed it, correct the header"
         )
-    return Contents(family, prns, records)
+    return Contents(chips, prns, records)
+
+
+def _table(text: str, suffix: str, reading: Reading, heading: re.Match[str] | None) -> tuple[Table, Digits | None]:
+    """With the kind of its digits, if the file or the user has stated it."""
+    if suffix == ".coe":
+        table, digits = coe_table(text)
+        return table, digits or reading.digits
+    if suffix in (".vhd", ".vhdl"):
+        return vhdl_table(text, reading.variable)
+    if not heading:
+        text = re.sub(r"@0+\b", "", text, count=1) if suffix == ".mem" else text  # the address of its first word
+        return text_table(text, suffix, reading.variable), reading.digits
+    if heading["in_c"]:
+        return text_table(text.partition("static inline")[0], ".h", None), reading.digits
+    # Under any title, every line is a code, even one that looks like a word.
+    title = text[: text.rfind("\n", 0, heading.start()) + 1]
+    return plain_table(without_remarks("\n" * title.count("\n") + text[len(title) :]), titled=False), reading.digits
 
 
 def _contents(table: Table, text: str, reading: Reading) -> Contents:

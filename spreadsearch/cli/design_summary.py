@@ -6,8 +6,11 @@ from pathlib import Path
 
 from spreadsearch.cli.tables import print_table
 from spreadsearch.metrics.exact.merit import decibels
+from spreadsearch.metrics.problem import Problem
 from spreadsearch.search.design import Design
 from spreadsearch.search.outcome import Outcome
+
+AS_GOOD_DB = 0.2  # a generator's codes that trail by less are worth a word, since they need no memory
 
 
 def print_design(result: Design, outputs: Sequence[Path]) -> None:
@@ -21,6 +24,7 @@ def print_design(result: Design, outputs: Sequence[Path]) -> None:
     for name, outcome in result.outcomes.items():
         if outcome.detail:
             print(f"{name}: {outcome.detail}")
+    _print_generator(result, outputs)
     stopped = f"Stopped early{'' if result.method in scored else ', with no exact score'}. " * result.interrupted
     print(f"{stopped}Wrote the family from {result.method} to {', '.join(map(str, outputs))}")
 
@@ -47,13 +51,26 @@ def _print_outcomes(result: Design, scored: dict[str, Outcome]) -> None:
     print(f"\nThe peaks are{lags} {f'the worst over ±{objective.doppler:g}' if objective.doppler else 'at 0'} Hz.")
 
 
+def _print_generator(result: Design, outputs: Sequence[Path]) -> None:
+    rival = result.outcomes.get("generator")
+    if result.labelled.table and not any(path.suffix.lower() == ".toml" for path in outputs):
+        print("A generator makes these codes, so a receiver need not store them. --out FILE.toml gives its parameters.")
+    elif rival and result.method != "generator" and rival.score <= result.score * _as_good(result.problem):
+        print("A generator's codes are about as good, and a receiver need not store them. --generator any gives those.")
+
+
+def _as_good(problem: Problem) -> float:
+    """A score that sums powers of the sidelobes grows with that power of their level."""
+    return float(10 ** (AS_GOOD_DB / 20 * (1 if problem.norm.takes_greatest else problem.objective.p or 2)))
+
+
 def _print_deployed(result: Design) -> None:
     if not result.deployed:
         return
     name, worst = max(result.deployed.items(), key=lambda item: item[1].peak)
     level = f"{worst.peak} ({decibels(worst.peak, result.problem.length):.1f} dB)"
     verdict = (
-        "These codes are related, so do not send them in its band" if worst.related else "Unrelated codes do so too"
+        "The two are related: do not send both in one band" if worst.related else "That is usual for unrelated codes"
     )
     print(
         f"Among the deployed signals of this length, PRN {result.labelled.prns[worst.row]} correlates most with "

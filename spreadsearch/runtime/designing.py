@@ -18,14 +18,13 @@ from spreadsearch.metrics.objective import Objective, ObjectiveSettings
 from spreadsearch.metrics.problem import Problem
 from spreadsearch.plugins import name_of
 from spreadsearch.release import release
+from spreadsearch.runtime.jobs.job import MAX_WORKERS
 from spreadsearch.search.delivery import Delivery
 from spreadsearch.search.design import Design, carry_out, objectives
 from spreadsearch.search.devices import choose_device
 from spreadsearch.search.resuming import Checkpoint
 from spreadsearch.search.search import Budget, check_start
 from spreadsearch.search.searcher import Searcher
-
-MOST_WORKERS = 10_000
 
 
 def design(
@@ -35,6 +34,8 @@ def design(
     *,
     keep: Source | Sequence[Source] | None = None,
     start: Source | None = None,
+    generator: str | None = None,
+    delays: Sequence[Sequence[int]] | None = None,
     method: str | type[Searcher] | None = None,
     parameters: Mapping[str, Any] | None = None,
     seconds: float | None = None,
@@ -62,6 +63,9 @@ def design(
         keep: Other signals, one or a list, of any length, chip rate and modulation. The new codes must also correlate
             well with those, which the result does not include.
         start: A family to improve. If it meets the constraints, the result is no worse.
+        generator: Choose only among the codes that this generator makes, such as "gold", or that "any" does. No chip
+            is flipped. A .toml file in `out` asks for that too.
+        delays: The generator's shift registers, such as `[(3, 10), (2, 3, 6, 8, 9, 10)]`. By default it chooses them.
         method: A method's name, or a `Searcher` of your own. By default, the one that suits the problem.
         parameters: The method's parameters.
         seconds: The whole time budget. By default it follows the size of the problem.
@@ -98,10 +102,16 @@ def design(
     budget = Budget.parse({"seconds": seconds, "steps": steps})
     if seed < 0 or (threads is not None and not 1 <= threads <= 1024):
         raise InputError("seed must be 0 or more, and threads from 1 to 1024")
-    if workers is not None and not (address and 1 <= workers <= MOST_WORKERS):
-        raise InputError(f"workers must be from 1 to {MOST_WORKERS:,}, and needs a cluster's address")
-    name, parameters, checkpoint = None if method is None else name_of(method), dict(parameters or {}), None
+    if workers is not None and not (address and 1 <= workers <= MAX_WORKERS):
+        raise InputError(f"workers must be from 1 to {MAX_WORKERS:,}, and needs a cluster's address")
     paths = [Path(each).expanduser() for each in ([out] if isinstance(out, str | Path) else out or [])]
+    name, parameters, checkpoint = None if method is None else name_of(method), dict(parameters or {}), None
+    of_generator = {key: value for key, value in {"family": generator, "delays": delays}.items() if value is not None}
+    if of_generator or any(path.suffix.lower() == ".toml" for path in paths):
+        if name not in (None, "generator"):
+            asked = "--generator" if generator else "--delays" if delays else "a .toml file"
+            raise InputError(f"{asked} is for a generator's codes, which {name} does not give: leave out --method")
+        name, parameters = "generator", parameters | of_generator
     if paths:
         chips = (problem.surroundings, None if first is None else first.tobytes())
         checkpoint = Checkpoint(paths, problem, *chips, name, sorted(parameters.items()), budget, seed)

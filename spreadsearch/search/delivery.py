@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from spreadsearch.codes.constructions.table import GeneratorTable
 from spreadsearch.codes.family import Family
 from spreadsearch.codes.labelled import LabelledFamily
 from spreadsearch.codes.modulation import Modulation
@@ -19,9 +20,10 @@ class Delivery:
     modulation: Modulation | None = None
     provenance: dict[str, str] = field(default_factory=dict)
 
-    def deliver(self, family: Family) -> LabelledFamily:
+    def deliver(self, family: Family, table: GeneratorTable | None) -> LabelledFamily:
         """Write every file. One that fails does not keep the family from the others."""
-        labelled = LabelledFamily("design", family, self.prns, self.chip_rate, self.modulation, self.provenance)
+        labels = self.prns, self.chip_rate, self.modulation, self.provenance
+        labelled = LabelledFamily("design", family, *labels, table=table)
         failures: list[Exception] = []
         for path in self.paths:
             try:

@@ -32,7 +32,7 @@ class Design:
     outcomes: dict[str, Outcome]  # of each method and baseline, with the winner first
     problem: Problem  # the length, size, objective, kept codes and neighbours
     interrupted: bool  # whether it was stopped early
-    labelled: LabelledFamily  # the family with its PRNs and provenance, for `write_family`
+    labelled: LabelledFamily  # the family with its PRNs, provenance and any generator's table, for `write_family`
     checked_doppler: float | None = None  # in hertz, if there was a chip rate but no Doppler in the objective
     doppler_peaks: dict[str, float] = field(default_factory=dict)  # the family's peaks over that range
     deployed: dict[str, Closest] = field(default_factory=dict)  # its peak with each signal in orbit of its length
@@ -67,14 +67,14 @@ def carry_out(
     with stop_request(patient=True) as stop:
         contest = Contest(plan, stop, watch, checkpoint)
         contest.run()
-        interrupted, (_, written, _) = stop.is_set(), contest.leader()
-        labelled = delivery.deliver(written)  # at once, since scoring what a stop left unscored can take long
+        interrupted, (_, written, table) = stop.is_set(), contest.leader()
+        labelled = delivery.deliver(written, table)  # at once, since scoring what a stop left can take long
         if checkpoint and interrupted:
             checkpoint.note_outputs()
         outcomes = contest.finish()
         method, best = next(iter(outcomes.items()))
         if best.family is not written:
-            labelled = delivery.deliver(best.family)
+            labelled = delivery.deliver(best.family, best.table)
         if checkpoint:
             (checkpoint.note_outputs if interrupted else checkpoint.remove)()
         result = Design(method, outcomes, problem, interrupted, labelled)

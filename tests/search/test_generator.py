@@ -156,3 +156,21 @@ def test_no_design_is_worse_than_a_built_in_family(length, size, settings):
 def test_the_families_of_even_length_stand_as_baselines(method, length):
     outcome = design(length, 5, "p6", steps=1).outcomes[method]
     assert any(all(map(generator.makes, outcome.family)) for generator in variants(method, length))
+
+
+def test_a_table_asks_for_a_generator_and_reads_back(tmp_path):
+    result = design(127, 5, steps=2, first_prn=201, out=[tmp_path / "a.toml", tmp_path / "a.npy"])
+    table = tomllib.loads((tmp_path / "a.toml").read_text(encoding="utf-8"))
+    assert [row["prn"] for row in table["codes"]] == [201, 202, 203, 204, 205]
+    assert built_by_the_manual(table) == (np.load(tmp_path / "a.npy") < 0).tolist() == (result.family < 0).tolist()
+
+
+def test_delays_fix_the_registers():
+    result = design(31, 3, generator="gold", delays=[(2, 5), (2, 3, 4, 5)], steps=2)
+    assert result.labelled.table.generator.delays == ((2, 5), (2, 3, 4, 5))
+
+
+@pytest.mark.parametrize("asking", [{"generator": "gold"}, {"delays": [(2, 5)]}, {"out": "never-written.toml"}])
+def test_another_method_cannot_give_a_generators_codes(asking):
+    with pytest.raises(InputError, match="leave out method"):
+        design(31, 3, method="relax", **asking)

@@ -6,7 +6,7 @@ from typer import Context, Exit, Option
 
 from spreadsearch.cli.family_options import FirstPrn, Force, frequencies
 from spreadsearch.cli.objective_options import Aperiodic, Lags, Modulation, Paired
-from spreadsearch.cli.values import typed_command
+from spreadsearch.cli.values import typed_command, whole_numbers
 from spreadsearch.errors import InputError
 
 
@@ -37,8 +37,14 @@ def command(
         list[str] | None, Option(metavar="FAMILY", help="Another signal in the band. It may be repeated.")
     ] = None,
     start: Annotated[list[str] | None, Option(metavar="FAMILY", help="Improve this family.")] = None,
+    generator: Annotated[
+        str | None, Option(metavar="gold|weil|sidelnikov|z4|kasami|any", help="Only codes that a generator makes.")
+    ] = None,
+    delays: Annotated[
+        list[str] | None, Option(metavar="TAPS", help="A register of that generator, such as 3,10. Gold has two.")
+    ] = None,
     method: Annotated[
-        str | None, Option(help="relax, watch, anneal, subset, nes, ga or MODULE:CLASS.  [default: the best suited]")
+        str | None, Option(help="relax, watch, anneal, nes, ga or MODULE:CLASS.  [default: the best suited]")
     ] = None,
     parameters: Annotated[
         list[str] | None, Option("--set", metavar="KEY=VALUE", help="A parameter of the method.")
@@ -66,6 +72,7 @@ def command(
             odd=odd, balanced=balanced, asz=asz, p=p, auto_weight=auto_weight, **frequencies(doppler, chip_rate),
             aperiodic=aperiodic, lags=lags, correlation=correlation, constraints=constraint or None,
             paired=paired, modulation=modulation, keep=keep, start="+".join(start) if start else None,
+            generator=generator, delays=[whole_numbers("--delays", text, "3,10") for text in delays or []] or None,
             method=method, parameters=dict(map(_setting, parameters or [])), seconds=seconds, steps=steps, seed=seed,
             first_prn=first_prn, command=typed_command(context, left_out={"out", "force", "address", "workers"}),
             device=device, threads=threads, address=address, workers=workers, out=out, overwrite=force, watch=watch,

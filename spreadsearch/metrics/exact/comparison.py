@@ -50,7 +50,7 @@ def worst_sidelobe(figures: Figures, moving: bool = True) -> float:
 
 
 def level_text(magnitude: float, length: int) -> str:
-    return f"{round(magnitude, 1):g} ({decibels(magnitude, length):z.1f} dB)" if magnitude else "0"
+    return f"{round(magnitude, 1):.12g} ({decibels(magnitude, length):z.1f} dB)" if magnitude else "0"
 
 
 def doppler_range(figures: Figures) -> str:

@@ -22,8 +22,9 @@ class Closest(NamedTuple):
 
 def against_deployed(family: Family, map: BlockMap) -> dict[str, Closest]:
     length, found = family.shape[1], {}
-    for signal in signals_of_length(length):
-        _, curve, pairs, _ = interference(family, Neighbour.of(signal, length, None, None, 0), map)[0]
+    for signal in (signals := signals_of_length(length)):
+        neighbour = Neighbour.of(signal, length, None, None, 0)
+        _, curve, pairs, _ = interference(family, neighbour, map, among=len(signals))[0]
         peak, (ours, theirs) = round(curve[0]), pairs[0].tolist()
         found[signal.name] = Closest(peak, ours, signal.prns[theirs], peak > UNRELATED * length**0.5)
     return found

@@ -32,10 +32,13 @@ class Interference(NamedTuple):
     terms: float  # the weighted sum of the norm's terms, if that was asked for
 
 
-def interference(family: Family, neighbour: Neighbour, map: BlockMap, terms: Terms | None = None) -> list[Interference]:
+def interference(
+    family: Family, neighbour: Neighbour, map: BlockMap, terms: Terms | None = None, among: int = 1
+) -> list[Interference]:
+    """`among` says how many such neighbours the caller has, since together they repay loading the scan sooner."""
     shifts, rows = range(len(neighbour.shifts)), max(1, BLOCK_VALUES // neighbour.span)
     pairs = len(family) * len(neighbour.codes) * len(shifts)
-    if terms is None and costs.SWEPT_POINT_SECONDS * pairs * neighbour.span > WORTH_SCANNING:
+    if terms is None and costs.SWEPT_POINT_SECONDS * pairs * neighbour.span * among > WORTH_SCANNING:
         from spreadsearch.metrics.fast.neighbour_scan import worst_pairs
 
         worst = worst_pairs(family, neighbour, map)

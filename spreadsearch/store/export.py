@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from spreadsearch.codes.family import Family
+from spreadsearch.codes.formats.generator_table import read_table
 from spreadsearch.codes.labelled import LabelledFamily
 from spreadsearch.codes.modulation import Modulation
 from spreadsearch.codes.registers import as_chips
@@ -61,10 +62,11 @@ def stored_family(results: str | Path | Folder, run_id: str) -> Family:
     >>> stored_family("results", board["run_id"][0]).shape
     (3, 31)
     """
-    return _labelled(Folder(results), run_id).chips
+    return _find(Folder(results), run_id)[0]
 
 
-def _labelled(folder: Folder, run_id: str) -> LabelledFamily:
+def _find(folder: Folder, run_id: str) -> tuple[Family, dict[str, Any]]:
+    """A run's family, with its columns of `chips`, and those of `runs` if that row could be read."""
     if not (folder.parts("chips") or folder.parts("runs")):
         raise InputError(f"{folder} holds no families: give the results folder of a search")
     wanted = pc.starts_with(pc.field("run_id"), run_id.strip().lower())
@@ -84,7 +86,7 @@ def _labelled(folder: Folder, run_id: str) -> LabelledFamily:
     for name, row in reversed(copies):
         run = runs.get(row["run_id"], {})
         if (family := checked_family(row, run.get("mean_square_auto"))) is not None:
-            return _with_labels(family, run | row)
+            return family, run | row
         damage = DamagedFile(f"{folder}/{name} has damaged chips for run {row['run_id']}: run its job again")
     if damage:
         raise damage
@@ -94,13 +96,13 @@ def _labelled(folder: Folder, run_id: str) -> LabelledFamily:
 
 
 def _with_labels(family: Family, run: Mapping[str, Any]) -> LabelledFamily:
-    """`run` has the columns of `chips`, and those of `runs` if that row could be read."""
     prns = tuple(1 + row // (2 if run.get("paired") else 1) for row in range(len(family)))
     modulation = Modulation.parse(run["modulation"]) if run.get("modulation") else None
     made = {"objective": run.get("objective"), "seed": run.get("seed"), "release": run.get("version")}
     made["command"] = f"spreadsearch export --run {run['run_id']}"
     provenance = {key: str(value) for key, value in made.items() if value is not None}
-    return LabelledFamily(run["run_id"], family, prns, run.get("chip_rate"), modulation, provenance)
+    table = read_table(run["generator_table"]).table if run.get("generator_table") else None
+    return LabelledFamily(run["run_id"], family, prns, run.get("chip_rate"), modulation, provenance, table=table)
 
 
 def export(
@@ -126,6 +128,6 @@ def export(
     """
     from spreadsearch.codes.writing import write_family
 
-    family = _labelled(Folder(results), run_id)
+    family = _with_labels(*_find(Folder(results), run_id))
     write_family(family, out, overwrite, first_prn=first_prn)
     return family.chips

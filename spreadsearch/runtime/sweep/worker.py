@@ -131,6 +131,7 @@ class Worker:
             "resumed_at": resumed_at,
             "finished": datetime.now(UTC),
             "chips": pack_chips(outcome.family),
+            "generator_table": outcome.table_text or None,
             "history": [(*point, search.batch_means.get(point[0])) for point in curve],
         }
 

@@ -23,7 +23,7 @@ CASES = [
     (12, 509, {"method": "nes", **DOPPLER}),
     (4, 1023, {"keep": "gold:size=1000"}),
     (12, 131_071, {"odd": False}),
-    (12, 2047, {"method": "subset"}),
+    (12, 2047, {"generator": "any"}),
 ]
 
 parser = argparse.ArgumentParser(description=__doc__)

@@ -1,5 +1,5 @@
 # The image of every node. From the top of the repository:
-#   docker build -f cluster/Dockerfile -t spreadsearch:0.2.0 .
+#   docker build -f cluster/Dockerfile -t spreadsearch:0.3.0 .
 # PyPI's torch brings its own CUDA libraries. For a smaller image that is for CPUs only, add
 #   --build-arg TORCH_INDEX=https://download.pytorch.org/whl/cpu
 FROM python:3.11-slim

@@ -17,7 +17,7 @@ auth:
   ssh_user: ubuntu
 
 docker:
-  image: spreadsearch:0.2.0
+  image: spreadsearch:0.3.0
   container_name: spreadsearch
   run_options:
     - --ulimit nofile=65536:65536

@@ -37,7 +37,7 @@ spec:
           fsGroup: 1000
         containers:
           - name: ray-head
-            image: spreadsearch:0.2.0
+            image: spreadsearch:0.3.0
             env:
               # The image asks for every GPU of its machine. A pod that was given none must not take them.
               - {name: NVIDIA_VISIBLE_DEVICES, value: void}
@@ -69,7 +69,7 @@ spec:
             runAsNonRoot: true
           containers:
             - name: ray-worker
-              image: spreadsearch:0.2.0
+              image: spreadsearch:0.3.0
               env:
                 - {name: NVIDIA_VISIBLE_DEVICES, value: void}
               resources:
@@ -90,7 +90,7 @@ spec:
             - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
           containers:
             - name: ray-worker
-              image: spreadsearch:0.2.0
+              image: spreadsearch:0.3.0
               resources:
                 requests: {cpu: "8", memory: 32Gi, nvidia.com/gpu: "1"}
                 limits: {cpu: "8", memory: 32Gi, nvidia.com/gpu: "1"}

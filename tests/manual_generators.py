@@ -22,6 +22,13 @@ def product(sequence, index, first):
 
 def code(table, row):
     name, length = table["generator"], table["length"]
+    if "delay" in row:
+        period = 2 ** table["delays"][0][-1] - 1
+        u, v = (register(delays, "1" * delays[-1], period) for delays in table["delays"])
+        times = range(row["advance"], row["advance"] + length)
+        bits = [u[t % period] ^ v[(t - row["delay"]) % period] for t in times]
+        assert "states" not in row or bits == code(table, {"states": row["states"]})
+        return bits
     if "states" in row:
         streams = [register(*each, length) for each in zip(table["delays"], row["states"], strict=True)]
         return [sum(bits) % 2 for bits in zip(*streams, strict=True)]

@@ -64,7 +64,8 @@ def test_every_column_is_defined():
 
 
 def test_every_figure_is_defined():
-    figures = spreadsearch.evaluate("gold", 7, doppler=1, chip_rate=100, against="m-sequence")
+    whole_signal = {"paired": True, "overlay": "random:length=8,size=4"}
+    figures = spreadsearch.evaluate("gold:size=4", 7, doppler=1, chip_rate=100, against="m-sequence", **whole_signal)
     general = {
         r"even|odd|aperiodic": "PARITY",
         r"(?<=PARITY_)(auto|cross)": "PART",
@@ -75,6 +76,25 @@ def test_every_figure_is_defined():
     for pattern, placeholder in general.items():
         keys = {re.sub(pattern, placeholder, key) for key in keys}
     assert keys <= quoted_in_tables("evaluate.md")
+
+
+def test_the_manuals_table_is_gps(tmp_path):
+    (table,) = re.findall(r"^```toml\n(.*?)^```", (ROOT / "docs/generators.md").read_text("utf-8"), re.M | re.S)
+    (tmp_path / "gps.toml").write_text(table)
+    assert (spreadsearch.load_family(tmp_path / "gps.toml") == spreadsearch.generate("gps-l1ca", size=2)).all()
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/**/*.md"))], ids=lambda page: page.name
+)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text("utf-8"), flags=re.S)
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
+            assert anchor in [re.sub(r"[^\w\- ]", "", each.lower()).replace(" ", "-") for each in headings], file
 
 
 def test_the_readme_picture_can_be_redrawn(tmp_path, monkeypatch):

@@ -12,7 +12,13 @@ ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"(?:as `(?P<file>[^`]+)`:\n\n)?^```(?P<kind>\w+)\n(?P<text>.*?)^```", re.MULTILINE | re.DOTALL)
 # What makes a tutorial quick enough for a test. The output that it shows is then not checked.
 SMALLER = {
-    "design.md": {"--size 120": "--size 6", "--size 60": "--size 3", "80kHz": "2kHz", "--seconds 600": "--steps 40"},
+    "design.md": {
+        "--size 120": "--size 6",
+        "--size 60": "--size 3",
+        "80kHz": "2kHz",
+        "--seconds 600": "--steps 40",
+        "--seconds 10": "--steps 5",
+    },
 }
 NEEDS_A_CLUSTER = {"cluster.md"}  # tests/runtime follows it
 

@@ -70,7 +70,7 @@ def runs_on_device(results):
 
 def job(folder):
     """`run` under Ray: every method that can use a card, under constraints."""
-    methods = '["nes", "ga", "relax", "watch", "subset"]'
+    methods = '["nes", "ga", "relax", "watch"]'
     seconds = run_text(
         f"lengths = 127\nsizes = 5\nseeds = {1 if REHEARSAL else 4}\nbaselines = false\n"
         f'[methods.each]\nmethod = {methods}\nsteps = {min(STEPS, 50)}\ndevice = "{DEVICE}"',

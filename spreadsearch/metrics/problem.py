@@ -51,12 +51,6 @@ class Problem:
             )
 
     @classmethod
-    def keeping(cls, length: int, size: int, objective: Objective, kept: Family | None) -> Self:
-        if kept is not None and kept.shape[1] != length:
-            raise InputError(f"keep: its codes have {kept.shape[1]} chips, but length is {length}")
-        return cls(length, size, objective, b"" if kept is None else kept.tobytes())
-
-    @classmethod
     def beside(
         cls,
         length: int,

@@ -16,6 +16,7 @@ from spreadsearch.metrics.fast.lane_scan import SURE_REACH, LaneScanner
 from spreadsearch.metrics.fast.lanes import LANES, aligned
 from spreadsearch.metrics.fast.torch_scan import TorchScanner
 from spreadsearch.metrics.problem import Problem
+from tests.problems import keeping
 
 seeds = st.integers(0, 2**32)
 correlations = st.sampled_from([{"odd": False}, {}, {"aperiodic": True}])
@@ -73,7 +74,7 @@ def test_a_scan_lists_just_the_sidelobes_above_its_floor(
 ):
     size, moving = (size % 4 + 1, {"doppler": hertz, "chip_rate": 1000}) if hertz else (size, {})
     objective = Objective(auto_weight=1.2, lags=lags, **kinds, **moving)
-    problem = Problem.keeping(length, size, objective, random_codes(kept, length, seed + 1))
+    problem = keeping(length, size, objective, random_codes(kept, length, seed + 1))
     codes, floor = np.float32([*random_codes(size, length, seed), *problem.kept]), 1.7 * length**0.5 + 0.01
     if device == "lanes":
         scanner = LaneScanner(problem.sidelobes, size, 1.2, Threads(), reach=0.3)

@@ -17,6 +17,7 @@ from spreadsearch.metrics.fast.batch import BatchScorer
 from spreadsearch.metrics.fast.popcount import autocorrelation_energies
 from spreadsearch.metrics.problem import Problem
 from spreadsearch.metrics.sidelobes import Sidelobes
+from tests.problems import keeping
 
 seeds = st.integers(0, 2**32)
 objectives = st.builds(
@@ -32,7 +33,7 @@ objectives = st.builds(
 @settings(max_examples=200)
 @given(objectives, st.integers(1, 11), st.integers(2, 24), st.sampled_from([0, 0, 2]), seeds)
 def test_exact_and_batched_scores_equal_plain_sums(plain_score, random_codes, objective, size, length, kept, seed):
-    problem = Problem.keeping(length, size, objective, random_codes(kept, length, seed + 2))
+    problem = keeping(length, size, objective, random_codes(kept, length, seed + 2))
     families = np.stack([random_codes(size, length, seed + index) for index in range(2)])
     expected = [plain_score(problem, family) for family in families]
     assert score(problem, families[0]) == pytest.approx(expected[0], rel=1e-9, abs=1e-12)
@@ -129,6 +130,6 @@ def test_gpu_scores_agree_with_the_cpu(random_codes, objective, size, length, se
 
 @pytest.mark.parametrize("kind", ["peak", "p6"])
 def test_threads_do_not_change_an_exact_score(random_codes, monkeypatch, kind):
-    problem = Problem.keeping(40, 19, Objective(kind=kind, doppler=10, chip_rate=1000), random_codes(3, 40, 1))
+    problem = keeping(40, 19, Objective(kind=kind, doppler=10, chip_rate=1000), random_codes(3, 40, 1))
     monkeypatch.setattr(histogram, "CHIPS_WORTH_THREADS", 1)
     assert score(problem, random_codes(19, 40), Threads(3)) == score(problem, random_codes(19, 40), Threads(1))

@@ -23,6 +23,7 @@ from spreadsearch.metrics.problem import Problem
 from spreadsearch.search.methods.relax.gradient import dense_gradient, listed_gradient
 from spreadsearch.search.methods.watch.rules import WatchParameters
 from spreadsearch.search.methods.watch.watch_list import WatchList
+from tests.problems import keeping
 
 SUB_CHIPS = {"bpsk": 1, "boc(1,1)": 2, "boc(3,2)": 3, "boc(2,1)": 4}
 # Chips in a code, chips a second, and the modulation.
@@ -113,7 +114,7 @@ def test_a_neighbour_that_is_just_like_us_scores_as_kept_codes_do(random_codes, 
     like = Problem(
         20, 3, objective, neighbours=(neighbours.Neighbour.of(LabelledFamily("", other), 20, 1000, None, 30),)
     )
-    assert score(like, family) == pytest.approx(score(Problem.keeping(20, 3, objective, other), family))
+    assert score(like, family) == pytest.approx(score(keeping(20, 3, objective, other), family))
 
 
 @given(signals, signals, dopplers, seeds)

@@ -11,6 +11,7 @@ from spreadsearch.metrics.problem import Problem
 from spreadsearch.search.contract import OBJECTIVES
 from spreadsearch.search.registry import METHODS, searcher_class
 from spreadsearch.search.search import Budget, Search
+from tests.problems import keeping
 
 SPECIAL = ("zero-zone", "barker", "legendre", "sidelnikov", "z4", "subset")  # for few problems, or another's other name
 GENERAL = [method for method in METHODS if method not in SPECIAL]
@@ -22,7 +23,7 @@ def build(random_codes):
     def build(method, name="mean-square", steps=12, seed=1, size=4, length=None, **options):
         length = length or (34 if "-" in method else 31)
         kept = random_codes(2, length, 9) if name == "keep" else None
-        problem = Problem.keeping(length, size, Objective(**OBJECTIVES[name]), kept)
+        problem = keeping(length, size, Objective(**OBJECTIVES[name]), kept)
         return Search(problem, method, searcher_class(method).Parameters(), Budget(steps=steps), seed, **options)
 
     return build

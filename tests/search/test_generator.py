@@ -21,6 +21,7 @@ from spreadsearch.search.methods.generator.drawing import Draw
 from spreadsearch.search.registry import searcher_class
 from spreadsearch.search.search import Budget, Search
 from tests.manual_generators import built_by_the_manual
+from tests.problems import keeping
 
 
 class StartsWithOnes(Constraint):
@@ -29,7 +30,7 @@ class StartsWithOnes(Constraint):
 
 
 def found(size, length, steps, family="any", delays=(), kept=None, threads=1, **settings):
-    problem = Problem.keeping(length, size, Objective(**settings), kept)
+    problem = keeping(length, size, Objective(**settings), kept)
     parameters = searcher_class("generator").Parameters.parse({"family": family, "delays": delays})
     search = Search(problem, "generator", parameters, Budget(steps=steps), 0, threads=threads)
     search.advance()

@@ -20,6 +20,7 @@ from spreadsearch.search.methods.relax.gradient import dense_gradient, listed_gr
 from spreadsearch.search.methods.watch.rules import WatchParameters
 from spreadsearch.search.methods.watch.watch_list import WatchList
 from spreadsearch.search.repair import repaired
+from tests.problems import keeping
 
 seeds = st.integers(0, 2**32)
 
@@ -77,9 +78,7 @@ sidelobe_settings = st.builds(
 @settings(max_examples=50)
 @given(st.integers(1, 11), st.integers(5, 80), st.integers(0, 2), sidelobe_settings, seeds)
 def test_gradients_equal_autograd(random_codes, device, size, length, kept, settings, seed):
-    problem = Problem.keeping(
-        length, size, Objective(p=4, auto_weight=1.5, **settings), random_codes(kept, length, seed)
-    )
+    problem = keeping(length, size, Objective(p=4, auto_weight=1.5, **settings), random_codes(kept, length, seed))
     codes = torch.randint(-64, 65, (size, length), generator=torch.Generator().manual_seed(seed)) / 64
     correlator = Correlator(problem, device)
     correlator.block_rows = 8
@@ -113,7 +112,7 @@ def test_threads_share_out_the_same_gradient(random_codes, monkeypatch):
 @settings(max_examples=50)
 @given(st.integers(1, 7), st.integers(6, 40), sidelobe_settings, seeds)
 def test_flips_keep_the_watch_list_exact(random_codes, size, length, settings, seed):
-    problem = Problem.keeping(length, size, Objective(kind="p6", **settings), random_codes(1, length, seed + 1))
+    problem = keeping(length, size, Objective(kind="p6", **settings), random_codes(1, length, seed + 1))
     watch_list, family = WatchList(problem, WatchParameters(), "cpu", Threads()), random_codes(size, length, seed)
     listing = watch_list._listing(family)
     improved = watch_list.improved(family, 1, (0, 1), np.random.default_rng(seed), lambda: False)
@@ -123,7 +122,7 @@ def test_flips_keep_the_watch_list_exact(random_codes, size, length, settings, s
 @given(st.integers(1, 4), st.integers(6, 30), st.booleans(), st.booleans(), seeds)
 def test_flips_only_ever_lower_a_p_norm(random_codes, plain_score, size, length, odd, constrained, seed):
     objective, random = Objective(kind="p6", odd=odd, auto_weight=2, balanced=constrained), np.random.default_rng(seed)
-    problem = Problem.keeping(length, size, objective, random_codes(1, length, seed + 1))
+    problem = keeping(length, size, objective, random_codes(1, length, seed + 1))
     family = repaired(problem, random_codes(size, length, seed), random)
     watch_list = WatchList(problem, WatchParameters(sweeps=1), "cpu", Threads())
     for _ in range(4):

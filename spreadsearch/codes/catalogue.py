@@ -1,17 +1,18 @@
 """Families by name."""
 
-import re
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 import numpy as np
 
-from spreadsearch.codes.constructions.base import Construction
+from spreadsearch.codes.constructions.base import Construction, Integers
 from spreadsearch.codes.constructions.registry import CONSTRUCTIONS, variants
 from spreadsearch.codes.constructions.table import GeneratorTable
 from spreadsearch.codes.family import Family, check_shape, checked_size
+from spreadsearch.codes.labelled import LabelledFamily
 from spreadsearch.codes.registers import MAX_DEGREE, as_chips, as_delays
-from spreadsearch.codes.signals.gnss import SIGNALS, signal_family
+from spreadsearch.codes.signals.gnss import SIGNALS, labelled_signal, signal_family
+from spreadsearch.codes.sources import spelt_as
 from spreadsearch.errors import InputError
 
 NAMES = (*CONSTRUCTIONS, "random", *SIGNALS)
@@ -45,8 +46,8 @@ def generate(
     if known is None:
         raise InputError(f"no family is named {name!r}: {suggestion(name)}")
     if known in CONSTRUCTIONS:
-        generator, count = _first_members(known, length, size, delays)
-        return generator.codes(np.arange(count))
+        generator, members = _members(known, length, size, delays)
+        return generator.codes(members)
     if len(delays):
         raise InputError(f"--delays is for codes of shift registers, such as gold, not {known}")
     if known in SIGNALS:
@@ -54,29 +55,44 @@ def generate(
     return _random(_given_length(known, length), size, seed)
 
 
+def named_family(
+    name: str, length: int | None, size: int | None, seed: int, prns: Sequence[int] | None = None
+) -> LabelledFamily:
+    """For one of NAMES: a family that holds at least `prns`, which are empty for all that there are."""
+    if name in SIGNALS:
+        return labelled_signal(name, whole=prns is not None, size=size)
+    if prns is None or name == "random":
+        return LabelledFamily(name, generate(name, length, max(1, *prns) if prns else size, seed))
+    generator, members = _members(name, length, size, (), prns)
+    return LabelledFamily(name, generator.codes(members), tuple(members + 1))
+
+
 def generator_table(
-    name: str, length: int | None = None, size: int | None = None, delays: Sequence[Iterable[int]] = ()
+    name: str,
+    length: int | None = None,
+    size: int | None = None,
+    delays: Sequence[Iterable[int]] = (),
+    prns: Sequence[int] | None = None,
 ) -> GeneratorTable:
-    """The parameters of the codes that `generate` makes, for a name in CONSTRUCTIONS."""
-    generator, count = _first_members(name, length, size, delays)
-    return GeneratorTable.of(generator, np.arange(count))
+    """The parameters of the codes that `generate` makes, or of those with `prns`, for a name in CONSTRUCTIONS."""
+    return GeneratorTable.of(*_members(name, length, size, delays, prns))
 
 
 def known_name(text: str) -> str | None:
-    """The catalogue's spelling of a name typed in any case, with or without its dashes, as in `GPS L1 C/A`."""
-    return {name.replace("-", ""): name for name in NAMES}.get(re.sub(r"[-_ ]", "", text.lower().replace("c/a", "ca")))
+    return spelt_as(text, NAMES)
 
 
 def suggestion(text: str) -> str:
-    if text.lower().startswith("galileo"):
-        return "Galileo's memory codes are not included, so give the path of your own copy"
     longer = [name for name in NAMES if name.startswith(text.lower())]
+    if text.lower().startswith("galileo") and not longer:
+        return "of Galileo's codes only those of galileo-e5a are included, so give the path of your own copy"
     return "use " + ", ".join(longer or get_close_matches(text.lower(), NAMES) or NAMES)
 
 
-def _first_members(
-    name: str, length: int | None, size: int | None, delays: Sequence[Iterable[int]]
-) -> tuple[Construction, int]:
+def _members(
+    name: str, length: int | None, size: int | None, delays: Sequence[Iterable[int]], prns: Sequence[int] | None = None
+) -> tuple[Construction, Integers]:
+    """The generator, and which of its members are meant. They count from 0, and PRNs from 1."""
     kind, registers = CONSTRUCTIONS[name], [as_delays(taps) for taps in delays]
     if registers and length is None and kind.cyclic:
         if registers[0][-1] > MAX_DEGREE:
@@ -86,9 +102,14 @@ def _first_members(
     if not registers:
         kind.check_length(length)
     generator = kind.with_delays(length, registers) if registers else variants(name, length)[0]
-    if size is None and name == "m-sequence":
+    if prns:
+        if strays := [prn for prn in prns if not 1 <= prn <= generator.count]:
+            raise InputError(f"{name} has no PRN {strays[0]} at length {length}: choose from 1-{generator.count}")
+        check_shape(len(prns), length)
+        return generator, np.subtract(list(dict.fromkeys(prns)), 1)
+    if size is None and prns is None and name == "m-sequence":
         size = len(registers) or 1
-    return generator, checked_size(name, size, generator.count, length)
+    return generator, np.arange(checked_size(name, size, generator.count, length))
 
 
 def _given_length(name: str, length: int | None) -> int:

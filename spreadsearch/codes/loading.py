@@ -12,14 +12,15 @@ from typing import Any, TypedDict, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from spreadsearch.codes.catalogue import generate, known_name, suggestion
+from spreadsearch.codes.catalogue import known_name, named_family, suggestion
 from spreadsearch.codes.family import Family
 from spreadsearch.codes.formats.arrays import read_array
 from spreadsearch.codes.formats.files import read_file
 from spreadsearch.codes.formats.reading import LengthNeeded, Reading
 from spreadsearch.codes.labelled import LabelledFamily, joined
 from spreadsearch.codes.modulation import Modulation
-from spreadsearch.codes.signals.gnss import SIGNALS, known_signal, labelled_signal
+from spreadsearch.codes.repeats import exact_repeats
+from spreadsearch.codes.signals.gnss import known_signal
 from spreadsearch.codes.sources import existing_path, split_options, split_parts
 from spreadsearch.errors import InputError, blaming
 
@@ -75,12 +76,6 @@ def load_family(source: Source, length: int | None = None, **options: Unpack[Loa
     return load_labelled([source], length, **options)[0].chips
 
 
-def load_families(
-    sources: Sequence[Source], length: int | None = None, **options: Unpack[LoadingOptions]
-) -> list[Family]:
-    return [family.chips for family in load_labelled(sources, length, **options)]
-
-
 def load_labelled(
     sources: Sequence[Source], length: int | None = None, **options: Unpack[LoadingOptions]
 ) -> list[LabelledFamily]:
@@ -128,13 +123,6 @@ def source_name(source: Source) -> str:
     return os.fspath(source) if isinstance(source, str | os.PathLike) else "array"
 
 
-def repeated_codes(family: Family) -> list[tuple[int, int]]:
-    """Each code that equals an earlier one or its inverse, as (earlier, later), counting from 1."""
-    firsts: dict[bytes, int] = {}
-    pairs = [(firsts.setdefault((code * code[0]).tobytes(), number), number) for number, code in enumerate(family, 1)]
-    return [(first, number) for first, number in pairs if first != number]
-
-
 def _listed(sources: Any) -> Sequence[Source]:
     """A list of chips or of codes is one family, and any other list is several."""
     if not isinstance(sources, list | tuple):
@@ -149,10 +137,10 @@ def _given(options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _warn_of_repeats(family: LabelledFamily) -> None:
-    if repeats := repeated_codes(family.chips):
+    if repeats := exact_repeats(family.chips):
         word = "code" if family.counts_from_one else "PRN"
         named = ", ".join(
-            f"{word} {family.prns[later - 1]} repeats {word} {family.prns[first - 1]}"
+            f"{word} {family.prns[later]} repeats {word} {family.prns[first]}"
             for first, later in repeats[:NAMED_REPEATS]
         )
         more = f", and {len(repeats) - NAMED_REPEATS} more" if len(repeats) > NAMED_REPEATS else ""
@@ -217,12 +205,8 @@ def _load(source: Source, options: dict[str, Any]) -> LabelledFamily:
 
 
 def _named_or_stored(text: str, reading: Reading) -> LabelledFamily:
-    name = known_name(text)
-    if name in SIGNALS:
-        return labelled_signal(name, whole=reading.prn is not None, size=reading.size)
-    if name:
-        size = max(1, *reading.prn) if reading.prn else reading.size
-        return LabelledFamily(name, generate(name, reading.length, size, reading.seed))
+    if name := known_name(text):
+        return named_family(name, reading.length, reading.size, reading.seed, reading.prn)
     if path := existing_path(text):
         with blaming(text):
             return read_file(text, path, reading)
@@ -239,7 +223,8 @@ def _as_asked(family: LabelledFamily, reading: Reading) -> LabelledFamily:
     family = family.take(range(len(family.chips))[: reading.size])
     if modulation := reading.modulation:
         # The n of BPSK(n) can only mean a rate. That of BOC(m,n) is just part of a ratio once the rate is known.
-        rate = family.chip_rate or modulation.chip_rate if modulation.m else modulation.chip_rate or family.chip_rate
+        known, named = family.chip_rate, modulation.chip_rate
+        rate = (known or named) if modulation.m else (named or known)
         family = replace(family, modulation=modulation, chip_rate=rate, note="")
     return replace(family, chip_rate=reading.chip_rate) if reading.chip_rate else family
 

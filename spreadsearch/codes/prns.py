@@ -6,6 +6,7 @@ A PRN number is the name that a signal's specification gives to a code, or to a 
 import re
 from collections.abc import Sequence
 from itertools import groupby
+from numbers import Integral
 
 from spreadsearch.codes.family import MAX_SIZE
 from spreadsearch.errors import InputError
@@ -36,5 +37,5 @@ def prns_text(prns: Sequence[int]) -> str:
 
 
 def check_first_prn(first_prn: int, count: int = 1) -> None:
-    if not isinstance(first_prn, int) or not 0 <= first_prn <= MAX_PRN + 1 - count:
+    if not isinstance(first_prn, Integral) or not 0 <= first_prn <= MAX_PRN + 1 - count:
         raise InputError(f"--first-prn must be a whole number from 0 to {MAX_PRN + 1 - count}, not {first_prn!r:.40}")

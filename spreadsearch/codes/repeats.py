@@ -7,6 +7,13 @@ from spreadsearch.codes.family import Family
 COMPARED_LAGS = 24
 
 
+def exact_repeats(family: Family) -> list[tuple[int, int]]:
+    """(first, later) for each code that equals an earlier one or its inverse, with no shift."""
+    firsts: dict[bytes, int] = {}
+    pairs = [(firsts.setdefault((code * code[0]).tobytes(), row), row) for row, code in enumerate(family)]
+    return [(first, row) for first, row in pairs if first != row]
+
+
 def repeats(family: Family, earlier: Family | None = None) -> list[tuple[int, int]]:
     """(first, later) for each code of `family` that repeats one before it. Codes of `earlier` count from below 0."""
     before = 0 if earlier is None else len(earlier)

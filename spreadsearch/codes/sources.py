@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from spreadsearch.errors import InputError
@@ -15,6 +16,12 @@ _PLUS = re.compile(r"(?<![\d.][eE])\+|\+(?!\d+(?:[,:+]|$))")  # but not that of 
 def existing_path(text: str) -> Path | None:
     path = os.path.expanduser(text)  # noqa: PTH111, as Path.expanduser raises on an unknown user
     return Path(path) if os.path.exists(path) else None  # noqa: PTH110, as Path.exists raises on a name too long
+
+
+def spelt_as(text: str, names: Iterable[str]) -> str | None:
+    """The one of `names` that was typed in any case, with or without its dashes, as in `GPS L1 C/A`."""
+    letters = re.sub(r"[-_ ]", "", text.lower().replace("c/a", "ca"))
+    return next((name for name in names if name.replace("-", "") == letters), None)
 
 
 def split_options(text: str) -> tuple[str, dict[str, str]]:

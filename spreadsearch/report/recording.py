@@ -5,13 +5,12 @@ from pathlib import Path
 from typing import Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
+from spreadsearch.cells import frequency_unit
 from spreadsearch.report.content import Plot, Section, Table
 from spreadsearch.report.page import check_page, write_page
-from spreadsearch.report.plots import PAGE_INCHES, PALETTE, finish, panels
+from spreadsearch.report.plots import PAGE_INCHES, PALETTE, Floats, finish, panels
 
-Floats = NDArray[np.float64]
 MOST_CODES = 12
 SHOWN_CHIPS = 128
 
@@ -78,13 +77,12 @@ def _spectrum(recovery: Recovery) -> Plot:
     figure, (panel,) = panels(height=2.6)
     figure.set_figwidth(PAGE_INCHES)
     frequencies, decibels = recovery.spectrum
-    hertz, unit = next(
-        (pair for pair in ((1e6, "MHz"), (1e3, "kHz")) if (recovery.rate or 1) >= 2 * pair[0]), (1, "Hz")
-    )
+    hertz, prefix = frequency_unit((recovery.rate or 1) / 2)
     panel.plot(frequencies * (recovery.rate or 1) / hertz, decibels, color=PALETTE[0], linewidth=0.9)
     for each in recovery.transmitters:
         panel.axvline(each.carrier_offset / hertz, color=PALETTE[1], linewidth=0.7, linestyle=":")
-    panel.set(xlabel=f"frequency ({unit if recovery.rate else 'cycles a sample'})", ylabel="power over the median (dB)")
+    unit = f"{prefix}Hz" if recovery.rate else "cycles a sample"
+    panel.set(xlabel=f"frequency ({unit})", ylabel="power over the median (dB)")
     carriers = " Dotted lines are the recovered carriers." * bool(recovery.transmitters)
     return finish(figure, f"The mean power spectrum. A spread signal may lie wholly under the noise.{carriers}")
 

@@ -4,7 +4,7 @@ import pytest
 from spreadsearch import InputError, generate, load_family
 from spreadsearch.cli.family_options import NAMES as NAMES_IN_HELP
 from spreadsearch.codes.catalogue import NAMES
-from spreadsearch.codes.loading import repeated_codes
+from spreadsearch.codes.repeats import exact_repeats
 
 CLASSICAL = [("m-sequence", 63, 6), ("gold", 31, 33), ("kasami", 63, 8), ("weil", 31, 15), ("random", 5, 16)]
 
@@ -15,7 +15,7 @@ def test_every_family_ends_where_its_codes_do_and_repeats_none(name, length, cou
     assert family.dtype == np.int8
     assert len(family) == count
     assert (np.abs(family) == 1).all()
-    assert repeated_codes(family) == []
+    assert exact_repeats(family) == []
     assert np.array_equal(generate(name, length, 2), family[:2])
     for size in (count + 1, 0, -1):
         with pytest.raises(InputError, match="size"):

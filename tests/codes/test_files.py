@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy.io import savemat
 
 from spreadsearch import InputError, generate, load_family, write_family
-from spreadsearch.codes.loading import load_families
+from spreadsearch.codes.loading import load_labelled
 from spreadsearch.codes.writing import EXTENSIONS
 
 FAMILY = generate("random", 126, 4, seed=3)
@@ -138,7 +138,7 @@ def test_a_repeated_code_is_pointed_out(caplog):
 
 
 def test_joins_and_options_of_each_source():
-    joined, other = load_families(["gold:size=2+m-sequence", "gps-l1ca:size=3"], 31)
+    joined, other = (each.chips for each in load_labelled(["gold:size=2+m-sequence", "gps-l1ca:size=3"], 31))
     assert np.array_equal(joined, np.vstack([generate("gold", 31, 2), generate("m-sequence", 31)]))
     assert other.shape == (3, 1023)
     for source, message in [

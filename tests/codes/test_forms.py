@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from scipy.io import savemat
 
 from spreadsearch import InputError, generate, load_family, write_family
-from spreadsearch.codes.loading import load_families
+from spreadsearch.codes.loading import load_labelled
 from spreadsearch.codes.writing import EXTENSIONS
 from spreadsearch.period.recordings.recording import read_recording
 from spreadsearch.predict.streams.reading import read_stream
@@ -195,11 +195,11 @@ def test_octal_as_the_gps_specification_prints_it(tmp_path):
 def test_hex_takes_its_length_from_the_other_family(tmp_path):
     family = generate("random", 1023, 20)
     path = written(tmp_path, "a.txt", lines("@", hexes(family)))
-    assert np.array_equal(load_families([path, "gps-l1ca"])[0], family)
+    assert np.array_equal(load_labelled([path, "gps-l1ca"])[0].chips, family)
     assert np.array_equal(load_family(f"gps-l1ca+{path}")[32:], family)
     for others in (["weil:length=1031,size=2"], ["gps-l1ca", "random:length=1024,size=2"]):
         with pytest.raises(InputError, match="from 1023 to 1024"):
-            load_families([path, *others])
+            load_labelled([path, *others])
 
 
 @pytest.mark.parametrize(

@@ -81,6 +81,33 @@ def test_a_cut_table_is_refused(suffix, share):
         load_family(path)
 
 
+def constant(elements):
+    return "constant rom : rom_type := (\n" + ",\n".join(elements) + ");"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("a.mem", "@1 C0FFEE01\n@0 DEADBEEF", "line 2: @0 is not the next address"),
+        ("a.mem", "C0FFEE01\nDEADBEEF", "give .*length"),
+        ("a.vhd", constant(['x"C0FFEE01"', 'x"DEADBEEF"']), "give .*length"),
+        ("a.vhd", constant(['1 => x"C0FFEE01"', '0 => x"DEADBEEF"']), "line 3: element 0 follows 1"),
+        ("a.vhd", constant([f'x"{"1" * 20}"', f'o"{"1" * 79}8"']), "line 3"),
+        ("a.coe", "radix=10;\ncoefdata=3237998081,3735928559;", "radix 16"),
+    ],
+)
+def test_a_table_that_could_be_misread_is_refused(name, text, message):
+    Path(name).write_text(text)
+    with pytest.raises(InputError, match=message):
+        load_family(name)
+
+
+@pytest.mark.parametrize("label", ["// PRN {}\n{}", "{1} // PRN {0}"])
+def test_a_memory_file_keeps_the_prns_in_its_remarks(label):
+    Path("a.mem").write_text(label.format(7, "C0FFEE01" * 4) + "\n" + label.format(9, "DEADBEEF" * 4))
+    assert load_labelled(["a.mem"])[0].prns == (7, 9)
+
+
 def test_other_peoples_tables():
     chips = generate("random", 128, 3)
     codes = [np.packbits(code < 0).tobytes() for code in chips]
@@ -91,6 +118,13 @@ def test_other_peoples_tables():
         "codes.coe": vector.format(16, ",\n".join(code.hex() for code in codes)),
         "bytes.coe": vector.format(10, ",".join(map(str, b"".join(codes)))),
         "bits.coe": vector.format(2, ",\n".join("".join(bits))),
+        "addressed.mem": "".join(f"@{4 * k + 16:x} {code.hex(' ', 4)}\n" for k, code in enumerate(codes)),
+        "by_byte.mem": "".join(f"@{16 * k:04X}\n{code.hex(' ', 4)}\n" for k, code in enumerate(codes)),
+        "bits.mem": "\n".join("".join(bits)),
+        "filled.vhd": constant([*(f'{k} => x"{code.hex()}"' for k, code in enumerate(codes)), 'others => x"00"']),
+        "octal.vhd": constant(f'128o"{int(code, 2):043o}"' for code in bits),
+        "words.vhd": constant(f'x"{word}"' for word in b"".join(codes).hex(" ", 4).split()),
+        "each.vhd": "".join(f'constant PRN{k} : t := x"{code.hex()}";\n' for k, code in enumerate(codes, 1)),
         "words.mem": "// a ROM\n@0000\n" + b"".join(codes).hex("\n", 4),
         "hex.vhdl": "CONSTANT rom : rom_t := (\n" + ",\n".join(f'X"{code.hex("_", 4)}"' for code in codes) + ");",
         "bits.vhd": "constant rom : t := ("

@@ -176,8 +176,36 @@ def test_labels_of_tables_and_arrays_are_kept():
     pd.DataFrame({"sv": PRNS, "code": list(CHIPS)}).to_parquet("a.parquet")
     savemat("a.mat", {"c": CHIPS.T, "PRNs": PRNS, "delay": [1, 2, 3, 4]})
     np.savez("a.npz", codes=CHIPS, prn=PRNS)
-    for name in ("columns.csv", "rows.csv", "a.parquet", "a.mat", "a.npz"):
+    np.savetxt("exponents.txt", np.column_stack([PRNS, CHIPS]))
+    for name in ("exponents.txt", "columns.csv", "rows.csv", "a.parquet", "a.mat", "a.npz"):
         assert np.array_equal(load_family(name, prn=PRNS), CHIPS)
+
+
+@pytest.mark.parametrize("cell", ["", "NaN", "#REF!", "about 202", "202.5"])
+def test_a_stray_prn_does_not_number_the_codes_from_one(cell):
+    write_family(FAMILY, "a.csv")
+    Path("a.csv").write_text(Path("a.csv").read_text().replace("202,", f"{cell},"))
+    with pytest.raises(InputError, match=f"code 2 has '{cell}' under prn"):
+        load("a.csv")
+
+
+def test_prns_pick_from_the_whole_of_a_construction():
+    assert np.array_equal(load_family("m-sequence:prn=all", 31), generate("m-sequence", 31, 6))
+    (u,), (v,) = load_family("gold:prn=16384", 16383), load_family("gold:prn=16385", 16383)
+    assert np.array_equal(load_family("gold:prn=9001", 16383)[0], u * np.roll(v, 9000))
+    for prn in (0, 34):
+        with pytest.raises(InputError, match=f"no PRN {prn} at length 31: choose from 1-33"):
+            load(f"gold:prn={prn}", 31)
+
+
+@pytest.mark.parametrize("source", [("gold:prn=33,4",), ("gold:prn=2-3", "--delays", "3,5", "--delays", "1,2,3,5")])
+def test_a_construction_is_written_as_its_parameters(cli, source):
+    for out in ("a.toml", "a.npy"):
+        assert cli("generate", *source, "--length", 31, "--first-prn", 201, "--out", out)[0] == 0
+    Path("a.toml").write_text('chip_rate = "2.046 MHz"\n' + Path("a.toml").read_text() + "reviewed = 2\n")
+    read = load("a.toml")
+    assert np.array_equal(read.chips, np.load("a.npy"))
+    assert (read.prns, read.chip_rate, read.provenance["reviewed"]) == ((201, 202), 2.046e6, "2")
 
 
 def test_an_index_or_another_column_is_no_prn():

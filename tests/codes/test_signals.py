@@ -5,7 +5,7 @@ import pytest
 
 from spreadsearch import InputError, generate, load_family
 from spreadsearch.codes.loading import load_labelled
-from spreadsearch.codes.signals.gnss import SIGNALS, overlay_of, signals_of_length
+from spreadsearch.codes.signals.gnss import SIGNALS, signals_of_length
 from spreadsearch.codes.signals.in_use import codes_in_use
 
 # The codes summed, and the start of their SHA-256, from PocketSDR, GNSS-DSP-tools and NavIC's draft specification.
@@ -109,19 +109,12 @@ def test_a_name_gives_its_usual_codes_unless_more_are_asked_for(name):
     assert (load(name).chips < 0).any()
 
 
-@pytest.mark.parametrize("name", [name for name, signal in SIGNALS.items() if signal.overlay])
+@pytest.mark.parametrize("name", [name for name in SIGNALS if name.endswith("-overlay")])
 def test_an_overlay_has_a_chip_for_each_period_of_its_code(name):
-    family = load(f"{name}:prn=9,7")
-    overlay = overlay_of(family)
-    assert (overlay.prns, overlay.chip_rate * family.chips.shape[1]) == ((9, 7), family.chip_rate)
-    whole = load_family(overlay.name, prn="all")
-    assert np.array_equal(overlay.chips, whole[[8, 6] if len(whole) > 1 else [0, 0]])
-
-
-def test_codes_with_no_overlay():
-    assert overlay_of(load("gps-l1ca")) is None
-    assert overlay_of(load("gps-l5i:size=1+gps-l5q:size=1")) is None
-    assert [number(code) for code in overlay_of(load("BeiDou B1I:prn=5,6")).chips] == [0, 0x04D4E]
+    stem = name.removesuffix("-overlay")
+    overlay, family = load(name), load(stem if stem in SIGNALS else f"{stem}-pilot")
+    assert overlay.chip_rate * family.chips.shape[1] == family.chip_rate
+    assert overlay.prns in (family.prns, (1,))
 
 
 def test_the_signals_of_a_length():

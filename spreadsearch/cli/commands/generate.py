@@ -29,12 +29,13 @@ def command(
     """Write a named family to a file, or convert a family's file."""
     from dataclasses import replace
 
-    from spreadsearch.codes.catalogue import generate, known_name
+    from spreadsearch.codes.catalogue import generate, generator_table, known_name
+    from spreadsearch.codes.constructions.registry import CONSTRUCTIONS
     from spreadsearch.codes.labelled import LabelledFamily
     from spreadsearch.codes.loading import load_labelled
     from spreadsearch.codes.prns import prns_text
-    from spreadsearch.codes.sources import split_options
-    from spreadsearch.codes.writing import check_output, write_family
+    from spreadsearch.codes.sources import split_options, split_parts
+    from spreadsearch.codes.writing import GENERATOR_EXTENSION, check_output, write_family
     from spreadsearch.release import release
 
     check_output(out, force)
@@ -46,13 +47,16 @@ def command(
         "variable": variable,
     }
     bare, own = split_options(name)
-    if delays:
-        registers = [whole_numbers("--delays", text, "3,10") for text in delays]
-        (family,) = load_labelled(
-            [LabelledFamily(name, generate(bare, length, size, delays=registers))], **cast(Any, own)
-        )
+    registers = [whole_numbers("--delays", text, "3,10") for text in delays or []]
+    if registers:
+        made = LabelledFamily(name, generate(bare, length, size, delays=registers))
+        (family,) = load_labelled([made], **cast(Any, own))
     else:
         (family,) = load_labelled([name], length, **reading)
+    kind = known_name(bare) or ""
+    if out.suffix.lower() == GENERATOR_EXTENSION and kind in CONSTRUCTIONS and len(split_parts(name)) == 1:
+        table = generator_table(kind, family.chips.shape[1], delays=registers, prns=family.prns)
+        family = replace(family, table=table)
     if first_prn is not None:
         family = family.numbered_from(first_prn)
 
@@ -64,7 +68,7 @@ def command(
         provenance = {**family.provenance, "converted_by": command_line}
     else:
         provenance = {"command": command_line, "release": release() or "unknown"}
-        provenance |= {"seed": own.get("seed", str(seed or 0))} if known_name(bare) == "random" else {}
+        provenance |= {"seed": own.get("seed", str(seed or 0))} if kind == "random" else {}
     write_family(replace(family, provenance=provenance), out, force)
     prns = "" if family.counts_from_one else f", PRN {prns_text(family.prns):.60}"
     print(f"wrote {out}: {family.chips.shape[0]} × {family.chips.shape[1]} (codes × chips){prns}")

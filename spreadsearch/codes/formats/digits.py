@@ -16,6 +16,7 @@ from spreadsearch.codes.registers import as_chips
 from spreadsearch.errors import InputError
 
 WORD_DIGITS = 16  # in the widest machine word; a longer field is a whole code
+CHECK_CHIPS = 24  # at each end of a code, as in the specifications of GPS L1C and BeiDou B1C
 BITS_A_DIGIT = {"binary": 1, "octal": 3, "hex": 4}
 _PREFIXES = {"0x": "hex", "0o": "octal", "0b": "binary"}
 _VERILOG = re.compile(r"(\d{1,6})'([bodh])([\da-f_]+)", re.IGNORECASE)
@@ -147,6 +148,11 @@ def hex_lines(chips: Family) -> list[str]:
 
 def binary_lines(chips: Family) -> list[str]:
     return [row.tobytes().decode() for row in (chips < 0).astype(np.uint8) + ord("0")]
+
+
+def octal_text(code: Family) -> str:
+    """As one number, so with any zeros of padding at the front."""
+    return f"{int(binary_lines(code[None])[0], 2):0{math.ceil(len(code) / 3)}o}"
 
 
 def hex_text(family: LabelledFamily) -> bytes:

@@ -1,7 +1,5 @@
 """Choosing the reader for a family's file."""
 
-import json
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -28,15 +26,18 @@ _REFUSALS = {
 
 def read_file(name: str, path: Path, reading: Reading) -> LabelledFamily:
     if path.suffix.lower() == ".toml" and path.is_file():
-        return _read_generator_table(name, path, reading)
+        return _read_generator_table(name, path)
     return labelled(name, _contents(path, reading), reading)
 
 
-def _read_generator_table(name: str, path: Path, reading: Reading) -> LabelledFamily:
+def _read_generator_table(name: str, path: Path) -> LabelledFamily:
+    """Its labels may be typed by hand, so they are read as the options of the same names are."""
     with path.open("rb") as file:
-        stored = read_table(decoded(file.read(4 * MAX_CHARACTERS)))
-    record = json.dumps({**stored.labels, "size": len(stored.chips)}, default=str)
-    return replace(labelled(name, Contents(stored.chips, stored.prns, [record]), reading), table=stored.table)
+        table, chips, prns, labels = read_table(decoded(file.read(4 * MAX_CHARACTERS)))
+    if not isinstance(made := labels.pop("provenance", {}), dict):
+        raise InputError("provenance must be a table: put its keys under [provenance], at the end of the file")
+    signal, provenance = Reading.parse(labels), {key: str(value) for key, value in made.items()}
+    return LabelledFamily(name, chips, prns, signal.chip_rate, signal.modulation, provenance, table=table)
 
 
 def _contents(path: Path, reading: Reading) -> Contents:

@@ -10,14 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spreadsearch.codes.constructions.base import Construction
-from spreadsearch.codes.constructions.register_sums import bits_text
 from spreadsearch.codes.constructions.registry import CONSTRUCTIONS
 from spreadsearch.codes.constructions.table import GeneratorTable
 from spreadsearch.codes.family import Family, check_shape
+from spreadsearch.codes.formats.digits import CHECK_CHIPS, octal_text
 from spreadsearch.errors import InputError, blaming
 
 FORMAT_VERSION = 1
-CHECKED_CHIPS = 24  # at each end, as in the specifications of GPS L1C and BeiDou B1C
 MAX_CHARACTERS = 1 << 23
 LABELS = ("chip_rate", "modulation", "provenance")
 _VERSION_KEY = "spreadsearch_generator"
@@ -34,9 +33,9 @@ def table_text(table: GeneratorTable, prns: Sequence[int] = (), labels: Mapping[
     stated = {key: value for key, value in (labels or {}).items() if value}
     provenance = stated.pop("provenance", None)
     generator, chips = table.generator, table.chips()
-    checked = min(CHECKED_CHIPS, generator.length)
+    checked = min(CHECK_CHIPS, generator.length)
     rows = (
-        {"prn": prn, **row, "first": _octal(code[:checked]), "last": _octal(code[-checked:])}
+        {"prn": prn, **row, "first": octal_text(code[:checked]), "last": octal_text(code[-checked:])}
         for prn, row, code in zip(prns or range(1, len(chips) + 1), table.rows, chips, strict=True)
     )
     lines = [
@@ -63,7 +62,7 @@ def read_table(text: str) -> StoredTable:
     version, rows = values.pop(_VERSION_KEY, FORMAT_VERSION), values.pop("codes", None)
     labels = {key: values.pop(key) for key in LABELS if key in values}
     values.pop("title", None)
-    if version != FORMAT_VERSION:
+    if str(version) != str(FORMAT_VERSION):
         raise InputError(f"this table has format {version!r:.20}, not {FORMAT_VERSION}: upgrade spreadsearch")
     if not (isinstance(rows, list) and rows and all(isinstance(row, dict) for row in rows) and "generator" in values):
         raise InputError("a family in TOML needs `generator`, `length` and a list `codes`, as `design` writes them")
@@ -99,13 +98,9 @@ def _check(code: NDArray[np.int8], end: str, stated: object) -> None:
     if not (isinstance(stated, str) and re.fullmatch("[0-7]+", digits)):
         raise InputError(f'{end} must be octal digits in quotes, such as "05752067", not {stated!r:.40}')
     counts = [min(3 * len(digits), len(code)), *[10] * (len(digits) == 4 and len(code) > 12)]
-    made = [_octal(code[:count] if end == "first" else code[-count:]) for count in counts]
+    made = [octal_text(code[:count] if end == "first" else code[-count:]) for count in counts]
     if digits not in made:
         raise InputError(f"its parameters give {end} = {made[-1]:.20}, not {digits:.20}: one of them is mistyped")
-
-
-def _octal(chips: NDArray[np.int8]) -> str:
-    return f"{int(bits_text(chips), 2):0{-(-len(chips) // 3)}o}"
 
 
 def _lower(table: dict[str, Any]) -> dict[str, Any]:

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from spreadsearch.codes.formats.text import CODE_WORDS
+from spreadsearch.codes.formats.text import CODE_WORDS, number
+from spreadsearch.codes.prns import MAX_PRN
+from spreadsearch.errors import InputError
 
 # The surest words first: a table may have both a PRN and a satellite's serial number.
 _NAMES = [
@@ -25,6 +27,7 @@ def label_prns(labels: Sequence[str], named: bool = False) -> list[int]:
     """
     if any(len(label) > 100 for label in labels):
         return []
+    labels = [_plain_number(label) or label for label in labels]
     if all(worded := [_AFTER_WORD.search(label) for label in labels]):
         return [int(match[1]) for match in worded if match]
     matches = [match for label in labels if (match := _LAST.fullmatch(label.strip('" ')))]
@@ -43,7 +46,26 @@ def column_prns(columns: Mapping[str, Sequence[str]]) -> list[int]:
     for name, cells in columns.items():
         if (not name or name in ("name", "label") or _AFTER_WORD.search(cells[0])) and (prns := label_prns(cells)):
             return prns
+    for name, cells in columns.items():
+        if _NAMES[0].search(name):
+            _refuse_stray(name, cells)
     return []
+
+
+def _plain_number(label: str) -> str | None:
+    """A PRN however it is written: numpy.savetxt makes 2.010e+02 of 201."""
+    value = number(label)
+    return str(int(value)) if isinstance(value, float) and value.is_integer() and 0 <= value <= MAX_PRN else None
+
+
+def _refuse_stray(name: str, cells: Sequence[str]) -> None:
+    """Among numbers, one bad cell must not quietly number every code from 1."""
+    strays = [cell for cell in cells if not _plain_number(cell)]
+    if 0 < len(strays) <= len(cells) / 2:
+        raise InputError(
+            f"code {cells.index(strays[0]) + 1} has {strays[0]!r:.40} under {name:.40}, which is no PRN: "
+            "mend it, or rename that column to number the codes from 1"
+        )
 
 
 def remarked_prns(text: str, first_line: int, last_line: int, size: int) -> list[int]:

@@ -6,7 +6,7 @@ from statistics import mode
 
 from spreadsearch.codes.family import MAX_LENGTH
 from spreadsearch.codes.formats.digits import WORD_DIGITS, bare_digits, decode, digit_bits, digit_kind, fitting_widths
-from spreadsearch.codes.formats.hardware import coe_table, vhdl_table
+from spreadsearch.codes.formats.hardware import coe_table, mem_table, vhdl_table
 from spreadsearch.codes.formats.labels import column_prns, label_prns, remarked_prns
 from spreadsearch.codes.formats.reading import (
     VERSION_KEY,
@@ -18,7 +18,7 @@ from spreadsearch.codes.formats.reading import (
 )
 from spreadsearch.codes.formats.record import Contents, split_records
 from spreadsearch.codes.formats.source import text_table
-from spreadsearch.codes.formats.table import is_chip, read_table
+from spreadsearch.codes.formats.table import is_chip, read_chip_table
 from spreadsearch.codes.formats.text import NUMBERED, Row, Table, header, plain_table, without_counter, without_remarks
 from spreadsearch.errors import InputError
 
@@ -58,8 +58,9 @@ def _table(text: str, suffix: str, reading: Reading, heading: re.Match[str] | No
         return table, digits or reading.digits
     if suffix in (".vhd", ".vhdl"):
         return vhdl_table(text, reading.variable)
+    if suffix == ".mem" and not heading:
+        return mem_table(text), reading.digits
     if not heading:
-        text = re.sub(r"@0+\b", "", text, count=1) if suffix == ".mem" else text  # the address of its first word
         return text_table(text, suffix, reading.variable), reading.digits
     if heading["in_c"]:
         return text_table(text.partition("static inline")[0], ".h", None), reading.digits
@@ -89,7 +90,7 @@ def _labelled_codes(table: Table, rows: list[Row], reading: Reading) -> Contents
     under_labels = any(row.label for row in rows[1:]) and not all(row.label and row.cells for row in rows)
     strings = sum(bool(re.search(r"(?<![.,\w])\w*[\da-fA-F]{7}", cell)) for cell in cells)
     if not reading.digits and 3 * sum(map(is_chip, cells)) >= len(cells) and 2 * strings < len(rows[:20]):
-        return read_table(Table(_by_label(rows)) if under_labels else table._replace(rows=rows), reading)
+        return read_chip_table(Table(_by_label(rows)) if under_labels else table._replace(rows=rows), reading)
     labels = [row.label for row in rows if row.label]
     if labels and not rows[0].label and table.titles:  # the first label looks like a title
         labels.insert(0, " ".join(table.titles[-1]))

@@ -11,7 +11,7 @@ from spreadsearch.codes.formats.digits import WORD_DIGITS, bare_digits, decode, 
 from spreadsearch.codes.formats.labels import column_prns
 from spreadsearch.codes.formats.reading import FORMAT_VERSION, VERSION_KEY, Reading, check_version, chosen_variable
 from spreadsearch.codes.formats.record import RECORD_KEY, Contents, record_json
-from spreadsearch.codes.formats.table import read_table
+from spreadsearch.codes.formats.table import read_chip_table
 from spreadsearch.codes.formats.text import Row, Table
 from spreadsearch.codes.labelled import LabelledFamily
 from spreadsearch.errors import InputError
@@ -31,7 +31,7 @@ def read_parquet(path: Path, reading: Reading) -> Contents:
     if not whole:
         rows = zip(*(column.to_pylist() for column in table.columns), strict=True)
         cells = [Row(number, list(map(str, row))) for number, row in enumerate(rows, 1)]
-        return read_table(Table(cells, (table.column_names,)), reading)
+        return read_chip_table(Table(cells, (table.column_names,)), reading)
 
     name = chosen_variable(whole, whole, reading.variable, "column")
     chips = _codes(table[name], reading)

@@ -25,7 +25,7 @@ def is_chip(cell: str) -> bool:
     return number(cell) in (0, 1, -1) and not re.match(r'[\s"]*0[\dE]\d*\s*$', cell)  # 01 and 0E5 are digit strings
 
 
-def read_table(table: Table, reading: Reading) -> Contents:
+def read_chip_table(table: Table, reading: Reading) -> Contents:
     rows = list(table.rows)
     if table.doubtful and len(rows) > 2 and reading.codes_in != "rows":
         if reading.length is None:

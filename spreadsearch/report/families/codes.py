@@ -1,19 +1,16 @@
 """What a specification needs: a line for each PRN, the record of where the codes came from, and all the chips."""
 
-import math
 from datetime import UTC, datetime
 from functools import reduce
 
 import numpy as np
 
-from spreadsearch.codes.family import Family
-from spreadsearch.codes.formats.digits import hex_lines
+from spreadsearch.codes.formats.digits import CHECK_CHIPS, hex_lines, octal_text
 from spreadsearch.metrics.exact.comparison import level_text
 from spreadsearch.metrics.exact.evaluation import Evaluation
 from spreadsearch.release import release
 from spreadsearch.report.content import Block, Facts, Listing, Table
 
-CHECK_CHIPS = 24
 DIGITS_A_LINE = 64
 
 
@@ -34,7 +31,7 @@ def _code_table(name: str, evaluation: Evaluation) -> Table:
     rows: list[list[object]] = []
     for place, (prn, code) in enumerate(zip(prns, chips, strict=True)):
         auto = level_text(upper[place, place], length)
-        rows.append([prn, _octal(code[:shown]), _octal(code[-shown:]), int(code.sum()), auto])
+        rows.append([prn, octal_text(code[:shown]), octal_text(code[-shown:]), int(code.sum()), auto])
         if len(chips) > 1:
             cross = np.maximum(upper[place], upper[:, place])
             cross[place] = 0
@@ -45,11 +42,6 @@ def _code_table(name: str, evaluation: Evaluation) -> Table:
 def _labels(evaluation: Evaluation) -> list[str]:
     roles = (" pilot", " data") if "pair_lag0" in evaluation.figures else ("", "")
     return [f"{prn}{roles[place % 2]}" for place, prn in enumerate(evaluation.labelled.prns)]
-
-
-def _octal(chips: Family) -> str:
-    number = int("".join("1" if chip < 0 else "0" for chip in chips), 2)
-    return f"{number:0{math.ceil(len(chips) / 3)}o}"
 
 
 def record(families: dict[str, Evaluation], command: str | None) -> list[Block]:

@@ -102,8 +102,7 @@ def neighbour_blocks(families: dict[str, Evaluation]) -> list[Block]:
             )
     terms = (
         "A neighbour is another signal in the band. Each level is the highest correlation that a receiver's replica "
-        "has with the other signal at equal power and any lag,"
-        "  relative to that receiver's own main peak."
+        "has with the other signal at equal power and any lag, relative to that receiver's own main peak."
     )
     return [terms, *blocks] if blocks else []
 

@@ -11,6 +11,8 @@ from spreadsearch.runtime.summary import Summary
 from spreadsearch.runtime.watching import Watcher
 from spreadsearch.store.folder import Folder
 from spreadsearch.store.locks import check_system
+from spreadsearch.store.tables import Tables
+from spreadsearch.store.trials import TABLES
 
 REPORT_FILE = "report.html"
 
@@ -70,6 +72,8 @@ def run(
             carry_out = partial(run_study, plan_study(tables))
     folder = results_folder(tables["name"], results)
     watcher.note(f"Results: {folder}")
+    if strays := [stray for table in (*Tables._fields, *TABLES) for stray in folder.strays(table)]:
+        watcher.note(f"Ignoring {', '.join(strays[:5])}. pandas would read such files as data: move them elsewhere.")
     summary = carry_out(folder, address, dry_run, watcher)
     if report and not dry_run and summary.finished + summary.skipped:
         _write_report(folder)

@@ -3,11 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
-
-if TYPE_CHECKING:
-    from spreadsearch.store.folder import Folder
-
+from typing import NamedTuple
 
 PLACING_SECONDS = 5.0  # a worker that Ray has not placed by then is waiting for something
 
@@ -50,8 +46,3 @@ class Announcer:
             self._watcher.note(f"Waiting for a node that has {status.waiting_for} free.")
         self._waiting_for = status.waiting_for
         self._watcher.update(status)
-
-
-def note_strays(folder: "Folder", tables: Sequence[str], watcher: Watcher) -> None:
-    if strays := [stray for table in tables for stray in folder.strays(table)]:
-        watcher.note(f"Ignoring {', '.join(strays[:5])}. pandas would read such files as data: move them elsewhere.")

@@ -1,4 +1,4 @@
-"""The ids of problems, variants and runs. Stored results are found by them, so no id may ever change.
+"""The ids of problems, variants, runs and trials. Stored results are found by them, so no id may ever change.
 
 A setting that is added later enters an id only when it is away from its default, and so does a method's revision.
 """
@@ -42,6 +42,10 @@ def variant_id(goal: tuple[Any, ...], method: str, settings: dict[str, Any], sta
 
 def run_id(problem: str, variant: str, seed_number: int) -> str:
     return digest(problem, variant, seed_number)
+
+
+def trial_id(task: str, label: str, settings: Settings, also: Collection[str] = ()) -> str:
+    return digest(task, label, values_in_id(settings, also=also))
 
 
 def generator_seed(run: str) -> int:

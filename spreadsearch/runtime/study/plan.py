@@ -16,7 +16,7 @@ from spreadsearch.errors import InputError
 from spreadsearch.learning.recipe import Recipe
 from spreadsearch.period.networks.settings import PeriodSettings
 from spreadsearch.predict.settings import NextBitSettings
-from spreadsearch.runtime.jobs.identity import differing_keys, digest, generator_seed, own_id, values_in_id
+from spreadsearch.runtime.jobs.identity import differing_keys, digest, generator_seed, own_id, trial_id
 from spreadsearch.runtime.jobs.job import grid_axis
 from spreadsearch.settings import Settings
 from spreadsearch.store.trials import Record
@@ -151,7 +151,7 @@ class Plan:
         """The trial with these values. It gets another id if a default has changed since that id was `stored`."""
         settings = trial.settings.parse(trial.settings.model_dump() | dict(values))
         identity = own_id(
-            lambda also: digest(self.keys.task, trial.label, values_in_id(settings, also=also)),
+            lambda also: trial_id(self.keys.task, trial.label, settings, also),
             settings.model_dump(mode="json"),
             lambda id: [stored[id].settings] if id in stored else [],
         )
@@ -198,7 +198,7 @@ def _expand(study: StudyKeys, label: str, values: dict[str, Any], where: str, mo
             for key, span in ranges.items()
         }
         settings = model.parse(dict(zip(axes, cell, strict=True)) | drawn, where)
-        identity = digest(study.task, label, values_in_id(settings))
+        identity = trial_id(study.task, label, settings)
         yield Trial(identity, label, settings, bool(ranges), ranges if sampling.search == "optuna" else {})
 
 

@@ -13,7 +13,7 @@ from spreadsearch.runtime.cluster.connection import connect
 from spreadsearch.runtime.study.asha import falls_behind
 from spreadsearch.runtime.study.plan import Plan, Trial, Work
 from spreadsearch.runtime.summary import Listing, Summary
-from spreadsearch.runtime.watching import Announcer, Running, Status, Watcher, note_strays
+from spreadsearch.runtime.watching import Announcer, Running, Status, Watcher
 from spreadsearch.store import trials as store
 from spreadsearch.store.folder import Folder
 from spreadsearch.store.trials import Record
@@ -27,7 +27,6 @@ def run_study(plan: Plan, folder: Folder, address: str | None, dry_run: bool, wa
         return _Study(plan, folder, watcher).preview()
     with folder.lock():
         store.claim(folder, plan.name, plan.keys.task)
-        note_strays(folder, store.TABLES, watcher)
         return _Study(plan, folder, watcher).run(address)
 
 

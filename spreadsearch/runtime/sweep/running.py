@@ -19,13 +19,12 @@ from spreadsearch.runtime.sweep.backlog import Task
 from spreadsearch.runtime.sweep.dry_run import dry_run_listings
 from spreadsearch.runtime.sweep.recorder import Recorder
 from spreadsearch.runtime.sweep.standings import standings
-from spreadsearch.runtime.watching import Watcher, note_strays
+from spreadsearch.runtime.watching import Watcher
 from spreadsearch.stopping import stop_request
 from spreadsearch.store.checkpoints import Checkpoints, Position
 from spreadsearch.store.folder import Folder
 from spreadsearch.store.leaderboard import leaderboard
 from spreadsearch.store.results import Results, finished_ids, stored_parameters
-from spreadsearch.store.tables import Tables
 
 RAY_START_SECONDS = 3.0  # less work than this is done before a private Ray would be up
 LEAST_RUN_SECONDS = 0.005  # for setting a run up and storing it
@@ -48,7 +47,6 @@ def run_search(
     if cpus and (wide := [each.table for each in grid.variants if (each.table.keys.workers or 0) > cpus]):
         raise InputError(f"methods.{wide[0].label}.workers: the job may use only {cpus} cores, so lower it")
     with folder.lock(), ExitStack() as stack:
-        note_strays(folder, Tables._fields, watcher)
         results = Results(folder)
         results.adopt(grid.objective.name, {variant.id: variant.table.label for variant in grid.variants})
         if results.checkpoints.ids():

@@ -116,6 +116,17 @@ def test_a_noisy_code_is_named_by_its_signal_or_its_registers():
     assert (maximal.describe(), maximal.gold_taps) == ("1 + x^4 + x^9", None)
 
 
+@pytest.mark.parametrize(("name", "prn"), [("gps-l1ca", 194), ("navic-l5", 3), ("gps-l1c-data", 150)])
+def test_every_prn_of_a_deployed_signal_is_named(name, prn):
+    (code,) = load_family(f"{name}:prn={prn}")
+    assert list(identities([-3.0 * np.roll(code, 77)], deployed=True)) == [Identity(name, prn, differing_chips=0)]
+
+
+def test_a_short_code_is_not_named_for_resembling_an_overlay():
+    two_chips_off_neuman_hofman = np.array([3.0 - 6 * int(bit) for bit in "10000100110101001111"])
+    assert next(identities([two_chips_off_neuman_hofman], deployed=True)).signal is None
+
+
 def test_only_a_product_of_two_primitive_polynomials_splits():
     product = np.convolve(*(np.bincount((0, *taps)) for taps in GPS_REGISTERS)) % 2
     assert primitive_pair(np.flatnonzero(product)[1:]) == GPS_REGISTERS
@@ -126,6 +137,8 @@ def test_a_gps_recording_gives_its_satellites(reference):
     found = recover_codes(reference / "data/captures/gps_l1_4msps_100ms.ci8", rate=4e6)
     table = load_family(reference / "data/codes/gps_l1ca.txt", length=1023).astype(int)
     by_prn = {each.identity.prn: each for each in found.transmitters}
+    assert {130, 143, 184, 194} <= by_prn.keys()  # of SBAS and QZSS, which correlation with replicas finds too
+    assert None not in by_prn
     for prn in (16, 26, 29, 31):
         assert wrong(by_prn[prn].chips, table[prn - 1]) < 0.05
         assert by_prn[prn].chip_rate == pytest.approx(1.023e6, abs=10)

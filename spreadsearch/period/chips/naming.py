@@ -3,22 +3,19 @@
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 
 from spreadsearch.codes.constructions.gold import preferred_pairs
-from spreadsearch.codes.family import Family
 from spreadsearch.codes.polynomials import Delays, polynomial_text
 from spreadsearch.codes.registers import primitive_pair
-from spreadsearch.codes.signals.gnss import SIGNALS
+from spreadsearch.codes.signals.gnss import signals_of_length
 from spreadsearch.period.arrays import Floats
 from spreadsearch.period.chips.extraction import agreement
 
-_LEAST_AGREEMENT = 0.6  # a fifth of the chips wrong; other codes of the deployed lengths stay under 0.2
 _SECONDS = 15.0  # a bound on the search for a register, which ends by itself within a second or two
 _PATIENCE = 2  # codes without a register, after which only the quick search is made
-_MOST_NOISE = 0.2
+_MOST_NOISE = 0.2  # the share of chips that may differ from a named code's
 
 
 @dataclass(frozen=True)
@@ -49,14 +46,15 @@ def identities(codes: Sequence[Floats], *, deployed: bool) -> Iterator[Identity]
 
 
 def _deployed(soft: Floats) -> Identity | None:
-    for name in SIGNALS:
-        if (family := _family(name)).shape[1] == len(soft):
-            shares = agreement(np.where(soft < 0, -1, 1), family)
-            if shares.max() >= _LEAST_AGREEMENT:
-                return Identity(
-                    name, int(shares.argmax()) + 1, differing_chips=round((1 - shares.max()) / 2 * len(soft))
-                )
-    return None
+    """The nearest code among all PRNs. Of those that are rotations of one code, the first is named."""
+    chips, matches = np.where(soft < 0, -1, 1), []
+    for signal in signals_of_length(len(soft)):
+        differing = np.rint((1 - agreement(chips, signal.chips)) / 2 * len(chips))
+        matches.append((int(differing.min()), signal.name, signal.prns[differing.argmin()]))
+    if not matches:
+        return None
+    count, name, prn = min(matches, key=lambda match: match[0])
+    return Identity(name, prn, differing_chips=count) if count <= _MOST_NOISE * len(chips) else None
 
 
 def _register(soft: Floats, *, quick: bool) -> Identity | None:
@@ -71,8 +69,3 @@ def _register(soft: Floats, *, quick: bool) -> Identity | None:
     pair = primitive_pair(taps)
     is_gold = pair is not None and tuple(sorted(pair)) in preferred_pairs(pair[0][-1])
     return Identity(taps=taps, gold_taps=pair if is_gold else None, differing_chips=fit.errors)
-
-
-@cache
-def _family(name: str) -> Family:
-    return SIGNALS[name]()

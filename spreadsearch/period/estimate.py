@@ -12,6 +12,7 @@ from scipy import fft
 from spreadsearch.codes.polynomials import polynomial_text
 from spreadsearch.cores import usable_cores
 from spreadsearch.errors import InputError
+from spreadsearch.period.estimators.finding import Finding
 from spreadsearch.period.estimators.methods import FIRST_SAMPLES, METHODS, MOST_SAMPLES, Estimator, sample_counts
 from spreadsearch.period.recordings.recording import read_recording
 
@@ -107,19 +108,26 @@ def estimate_period(
     named = {_plain(each.period): each.confidence for each in (finding, *finding.further) if each.period}
     period, rate = next(iter(named), None), rate or own_rate
     seconds = period / rate if period and rate else None
-    note = "among the candidates" + (", of which none fits better than noise" if finding.like_noise else "")
-    note = "; ".join(filter(None, (note if periods else None, file_note)))
     return PeriodEstimate(
-        period,
-        seconds,
-        finding.confidence,
-        finding.taps,
-        name,
-        examined,
-        note or None,
-        tuple(named),
-        tuple(named.values()),
+        period=period,
+        seconds=seconds,
+        confidence=finding.confidence,
+        taps=finding.taps,
+        method=name,
+        samples=examined,
+        note=_note(finding, bool(periods), file_note),
+        periods=tuple(named),
+        confidences=tuple(named.values()),
     )
+
+
+def _note(finding: Finding, had_candidates: bool, file_note: str | None) -> str | None:
+    notes = []
+    if had_candidates:
+        notes.append("among the candidates" + (", of which none fits better than noise" if finding.like_noise else ""))
+    if finding.unspread_symbol:
+        notes.append(f"an unspread signal with {finding.unspread_symbol:g} samples a symbol was passed over")
+    return "; ".join(filter(None, (*notes, file_note))) or None
 
 
 def _per_cent(chance: float) -> str:

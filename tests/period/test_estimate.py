@@ -51,6 +51,8 @@ def test_a_code_with_slow_data_or_none_gives_no_multiple(length, periods_a_bit):
         ("---++-+-+++-+-++", 1, 20, 10),
         ("----+-+-+--", 4.19, 1000, 21),  # nine periods are nearly a whole number of samples
         ("--++++-----++--+++---+++++--+-", 2.69, 1000, 20),
+        ("++++-+------", 3.48, 1000, 8),  # its second half is nearly the inverse of its first
+        ("-----+-", 1, 1, 22),  # nearly an unspread pulse
         ("+++---+", 9.26, 20, 6),
         ("+++++++--++++---+----+", 1, 1, 19),
     ],
@@ -121,6 +123,27 @@ NO_CODE = {
 def test_there_is_no_period_without_a_code_unless_candidates_insist(name):
     assert estimate_period(NO_CODE[name]).period is None
     assert estimate_period(NO_CODE[name], candidates=[17, 31]).period in (17, 31)
+
+
+def unspread(kind, samples_per_symbol):
+    data = np.random.default_rng(1).choice([-1, 1], (2, len(TIME)))[:, (TIME / samples_per_symbol).astype(int)]
+    shapes = {
+        "bpsk": data[0],
+        "qpsk": data[0] + 1j * data[1],
+        "on-off": data[0] + 1,
+        "fsk": np.exp(1j * np.pi * np.cumsum(data[0]) / samples_per_symbol),
+    }
+    return shapes[kind] * tone(0.13) + 0.1 * noise()
+
+
+@pytest.mark.parametrize(("kind", "symbol"), [("bpsk", 62), ("qpsk", 166.5), ("on-off", 19), ("fsk", 41.55)])
+def test_the_symbols_of_an_unspread_signal_are_no_period(kind, symbol):
+    assert estimate_period(unspread(kind, symbol)).period is None
+    assert estimate_period(unspread(kind, symbol).real).period is None
+
+
+def test_an_unspread_signal_is_mentioned():
+    assert "unspread signal with 62 samples a symbol" in estimate_period(unspread("bpsk", 62)).note
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from spreadsearch.period.estimators.combs import CLEAR_HEIGHT, Combs, Proposal
+from spreadsearch.period.estimators.combs import CLEAR_HEIGHT, SHORTEST_PERIOD, Combs, Proposal
 from spreadsearch.period.estimators.conditioning import View
 from spreadsearch.period.estimators.evidence import evidence, explained
 from spreadsearch.period.estimators.finding import LEAST_CONFIDENCE, Finding
@@ -64,7 +64,8 @@ class BlindSearch:
         if code.time_bandwidth < _SURELY_A_CODE and code.share < _RIPPLE_SHARE and not view.white:
             return Finding(None, 0.0)
         period, chance, share = self._fundamental(code)
-        if period > view.longest or share < view.least_share or self._combs.is_leftover(period, self._known):
+        in_range = SHORTEST_PERIOD / view.step <= period <= view.longest
+        if not in_range or share < view.least_share or self._combs.is_leftover(period, self._known):
             return Finding(None, 0.0)
         period = period if period == code.period else whole_if_near(view, period)
         confidence = chance * float(special.expit(code.log_odds))
@@ -88,7 +89,9 @@ class BlindSearch:
         lone_odds = max(lone.segments / (1 + 2 * slow), 1)
         if math.isclose(lone.period, period):
             return period, chance / (chance + (1 - chance) / lone_odds), code.share
-        if lone.fit.time_bandwidth < _SHORT_CODE and (slow < 0.5 or chance < _LEAST_CHANCE):
+        # Nor does that explain a part of the period at which one waveform still stands alone: it is a tall sidelobe.
+        combs_in_doubt = slow < 0.5 or chance < _LEAST_CHANCE or explained(self.view, period).is_alone
+        if lone.fit.time_bandwidth < _SHORT_CODE and combs_in_doubt:
             odds = lone.segments if math.isclose(lone.period, code.period) else lone_odds  # two tests then agree
             return lone.period, odds / (odds + 1), lone.fit.share
         return period, chance, code.share

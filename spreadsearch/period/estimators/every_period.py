@@ -8,6 +8,7 @@ from spreadsearch.period.estimators.blind import BlindSearch
 from spreadsearch.period.estimators.cancelling import without_period
 from spreadsearch.period.estimators.conditioning import views
 from spreadsearch.period.estimators.finding import Finding
+from spreadsearch.period.estimators.unspread import unspread_symbol
 
 MOST_PERIODS = 4
 
@@ -15,18 +16,21 @@ MOST_PERIODS = 4
 def find_periods(samples: Samples) -> Finding:
     """The periods of the codes in `samples`, from 7 samples (14, if they are real) to half the record."""
     known: list[float] = []
-    found: list[tuple[float, Finding]] = []
+    codes: list[tuple[float, Finding]] = []  # with the power of each
+    symbol = None
     finding = _clearest(samples, known)
     while finding.period is not None:
-        known.append(finding.period)
+        unspread = unspread_symbol(samples, finding.period)
+        known.append(unspread or finding.period)
         samples = samples - samples.mean()
-        rest = without_period(samples, finding.period)
-        found.append((float(power_of(samples[: len(rest)]).mean() - power_of(rest).mean()), finding))
-        if len(found) == MOST_PERIODS:
-            break
-        samples, finding = rest, _clearest(rest, known)
-    strongest, *further = [each for _, each in sorted(found, key=lambda pair: -pair[0])] or [finding]
-    return replace(strongest, further=tuple(further))
+        rest = without_period(samples, known[-1])
+        if unspread:  # it is cancelled all the same, since a code may lie under it
+            symbol = symbol or round(unspread, 2)
+        else:
+            codes.append((float(power_of(samples[: len(rest)]).mean() - power_of(rest).mean()), finding))
+        samples, finding = rest, _clearest(rest, known) if len(known) < MOST_PERIODS else Finding(None, 0.0)
+    strongest, *further = [each for _, each in sorted(codes, key=lambda pair: -pair[0])] or [finding]
+    return replace(strongest, further=tuple(further), unspread_symbol=symbol)
 
 
 def _clearest(samples: Samples, known: Sequence[float]) -> Finding:

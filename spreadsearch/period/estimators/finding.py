@@ -19,6 +19,7 @@ class Finding:
     like_noise: bool = False  # the likeliest candidate fits no better than noise does
     withheld: float | None = None  # the likeliest period, if something repeats but that was too doubtful to name
     further: tuple["Finding", ...] = ()  # weaker signals of other periods, strongest first
+    unspread_symbol: float | None = None  # samples in a symbol of a signal that has no code, and was passed over
 
 
 def likeliest(candidates: Sequence[float], log_odds: ArrayLike) -> Finding:

@@ -31,6 +31,7 @@ class PeriodEstimate:
     note: str | None = None  # what the confidence does not cover, and what was odd about the file
     periods: tuple[float, ...] = ()  # every period that stands out, strongest first; the first is `period`
     confidences: tuple[float, ...] = ()  # of each of those
+    unspread_symbol: float | None = None  # samples in a symbol of a signal that has no code, and was passed over
 
     def describe(self) -> str:
         """In one line."""
@@ -118,6 +119,7 @@ def estimate_period(
         note=_note(finding, bool(periods), file_note),
         periods=tuple(named),
         confidences=tuple(named.values()),
+        unspread_symbol=finding.unspread_symbol,
     )
 
 

@@ -163,9 +163,8 @@ def recover_codes(
     )
     rate, found = rate or own_rate, []
     for period in estimate.periods:
-        found += extract(
-            reduce(without_period, (other for other in estimate.periods if other != period), samples), period
-        )
+        others = [other for other in (estimate.unspread_symbol, *estimate.periods) if other and other != period]
+        found += extract(reduce(without_period, others, samples), period)
     named = (
         identities([each.log_ratios for each in found], deployed=deployed) if identify else [Identity()] * len(found)
     )

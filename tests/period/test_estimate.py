@@ -113,6 +113,7 @@ NO_CODE = {
     "pure tone": tone(0.01),
     "rounded tone": np.round(100 * tone(0.0123)),
     "three tones": tone(0.1) + tone(0.15) + tone(-0.31) + 0.1 * noise(),
+    "square wave": 9 * sum(np.sin(2 * np.pi * odd * TIME / 116) / odd for odd in range(1, 58, 2)) + noise(),
     "clicks": noise() + 500 * np.isin(TIME, [1000, 3000]),
     "silence": 0 * TIME,
     "brief": noise()[:64].real,
@@ -143,7 +144,9 @@ def test_the_symbols_of_an_unspread_signal_are_no_period(kind, symbol):
 
 
 def test_an_unspread_signal_is_mentioned():
-    assert "unspread signal with 62 samples a symbol" in estimate_period(unspread("bpsk", 62)).note
+    found = estimate_period(unspread("bpsk", 62))
+    assert found.unspread_symbol == 62
+    assert "unspread signal with 62 samples a symbol" in found.describe()
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,7 @@ _FEWEST_BINS = 32
 _FINE_BINS = 17
 _SKIRT_BINS = 1200  # a narrower band, where lines have most of the power, may be only their leakage
 _FEWEST_COMB_LINES = 8
+_CLOCK_SHARE = 0.8  # a square wave has 8/π² of its power in its fundamental
 _TAPER = 0.03  # of the record at each end, to hold in the leakage of strong tones
 
 
@@ -70,11 +71,7 @@ def views(samples: Samples) -> Iterator[View]:
     lines = power > line_level * floor
 
     # A code without data is nothing but lines. A few tones are not a code, and a period must explain most of them.
-    strong = lines & (power > power.max() / 300)
-    count, share = (
-        int(np.count_nonzero(strong & ~np.roll(strong, 1))),
-        float((power - floor)[lines].sum() / power.sum()),
-    )
+    count, share = _code_lines(np.where(lines, power, 0)), float((power - floor)[lines].sum() / power.sum())
     comb = View(plain.samples, plain.step, longest=32 * count, least_share=0.75 * share)
     if count >= _FEWEST_COMB_LINES and share > 0.2:
         yield comb
@@ -83,7 +80,7 @@ def views(samples: Samples) -> Iterator[View]:
     white = spectrum / np.sqrt(np.where(lines, power, level))
     typical = np.quantile(level[:: width // 4], 0.5, weights=level[:: width // 4], method="inverted_cdf")
     main, whole = _band(level > max(typical / 30, faintest)), _band(level > faintest)
-    del samples, spectrum, power, floor, lines, strong, level
+    del samples, spectrum, power, floor, lines, level
     for band in (main, whole) if len(main) < 0.8 * len(whole) else (whole,):
         if len(band) >= (min(_SKIRT_BINS, len(white) // 2) if share > 0.5 else _FEWEST_BINS):
             filtered = fft.ifft(white if len(band) == len(white) and not real else fft.ifftshift(white[band]))
@@ -97,6 +94,13 @@ def views(samples: Samples) -> Iterator[View]:
 
 def _spectrum(samples: Samples) -> Samples:
     return fft.fft(samples) if np.iscomplexobj(samples) else fft.rfft(samples)[: len(samples) // 2]
+
+
+def _code_lines(line_power: NDArray[np.float32]) -> int:
+    """How many strong lines there are; or 0 if two have nearly all the power, as those of a clock's square wave do."""
+    labels, count = ndimage.label(line_power > line_power.max() / 300)
+    powers = np.sort(np.bincount(labels, line_power)[1:])
+    return int(count) if powers[-2:].sum() < _CLOCK_SHARE * powers.sum() else 0
 
 
 def _is_white(power: NDArray[np.float32], width: int, line_level: float) -> bool:

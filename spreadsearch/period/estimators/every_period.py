@@ -25,7 +25,7 @@ def find_periods(samples: Samples) -> Finding:
         samples = samples - samples.mean()
         rest = without_period(samples, known[-1])
         if unspread:  # it is cancelled all the same, since a code may lie under it
-            symbol = symbol or round(unspread, 2)
+            symbol = symbol or round(unspread, 4)
         else:
             codes.append((float(power_of(samples[: len(rest)]).mean() - power_of(rest).mean()), finding))
         samples, finding = rest, _clearest(rest, known) if len(known) < MOST_PERIODS else Finding(None, 0.0)

@@ -19,6 +19,10 @@ from spreadsearch.period.chips.waveform import FEWEST_CHIPS, Chips
 MOST_WRONG = 0.1  # the expected share of wrong chips in a code that is given
 # With a transmitter for every two periods or more, the pieces of a misfitted one can pass for somewhat noisy codes.
 _MOST_WRONG_IN_A_CROWD = 0.003
+# A crowd can also be fitted almost perfectly with wrong chips: where two with like symbols have exchanged some, or
+# where too few periods leave the ends of the symbols in doubt.
+_MOST_LIKENESS_IN_A_CROWD = 0.5
+_FEWEST_PERIODS_OF_A_CROWD = 5
 MOST_TRANSMITTERS = 32
 _LEAST_LOG_ODDS = 10.0  # of two levels against one: any waveform has signs
 _UNUSUAL_LOG_ODDS = 50.0
@@ -58,13 +62,17 @@ def _extract(samples: Samples, period: float, *, upper_half: bool) -> list[Extra
     tracks = _tracks(baseband(samples, period, upper_half=upper_half))
     usual, found = _usual_count(tracks), []
     crowded = len(tracks) > max(len(samples) / period / 2, 2)
+    if crowded and len(samples) < _FEWEST_PERIODS_OF_A_CROWD * period:
+        return []
+    most_wrong = _MOST_WRONG_IN_A_CROWD if crowded else MOST_WRONG
     for track in tracks:
-        chips = _unshared(track, tracks)
+        others = [other for other in tracks if other is not track]
+        if crowded and any(_likeness(track, other) > _MOST_LIKENESS_IN_A_CROWD for other in others):
+            continue
+        chips = _with_leakage(track, others)
         # What is left of a subtracted transmitter can look like a code of another length.
         least_log_odds = _LEAST_LOG_ODDS if len(chips.values) in usual else _UNUSUAL_LOG_ODDS
-        if _is_code(chips, _MOST_WRONG_IN_A_CROWD if crowded else MOST_WRONG, least_log_odds) and _ends_show(
-            track, crowded
-        ):
+        if _is_code(chips, most_wrong, least_log_odds) and _symbol_ends_are_clear(track, crowded):
             found.append(_described(replace(track, chips=chips)))
     found.sort(key=lambda each: -each.snr_db)
     if not np.iscomplexobj(samples):
@@ -126,10 +134,16 @@ def _improve_each(tracks: list[Track], likely_counts: Collection[int] = ()) -> N
         track.record.subtract(track.signal(), track.start)
 
 
-def _unshared(track: Track, tracks: list[Track]) -> Chips:
+def _likeness(track: Track, other: Track) -> float:
+    """The squared correlation coefficient of their symbols."""
+    ours, theirs = track.symbols, other.symbols
+    return float(abs(np.vdot(ours, theirs)) ** 2 / max(power_of(ours).sum() * power_of(theirs).sum(), 1e-20))
+
+
+def _with_leakage(track: Track, others: list[Track]) -> Chips:
     """Transmitters whose symbols are alike are told apart only by their chips, so each leaks into the other."""
     ours = track.symbols
-    alike = sum(abs(np.vdot(ours, other.symbols) / len(ours)) ** 2 for other in tracks if other is not track)
+    alike = sum(abs(np.vdot(ours, other.symbols) / len(ours)) ** 2 for other in others)
     return replace(track.chips, variance=track.chips.variance * (1 + _LEAKAGE * alike))
 
 
@@ -141,7 +155,7 @@ def _is_code(chips: Chips, most_wrong: float, least_log_odds: float) -> bool:
     return clear and 0.25 < changes < 0.85
 
 
-def _ends_show(track: Track, crowded: bool) -> bool:
+def _symbol_ends_are_clear(track: Track, crowded: bool) -> bool:
     """If each symbol inverts the last, any place fits as their end, and the chips on one side of it may be inverted."""
     flips = track.flips()
     steady = int(np.count_nonzero(~flips))

@@ -19,6 +19,11 @@ def unit_power(samples: Samples) -> Samples:
     return samples / np.float32(math.sqrt(power_of(samples).mean()) or 1)
 
 
+def whole_rows(samples: Samples, length: int) -> Samples:
+    """A view with `length` samples a row. Those that do not fill a row are left out."""
+    return samples[: len(samples) // length * length].reshape(-1, length)
+
+
 def phasors(cycles: NDArray[Any]) -> Samples:
     """exp(2πi · cycles) as complex64. Whole cycles are dropped first, since float32 would lose the rest among them."""
     angles = (2 * np.pi * (cycles - np.rint(cycles))).astype(np.float32)

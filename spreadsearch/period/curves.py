@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import fft
 
-from spreadsearch.period.arrays import Floats, Samples, power_of
+from spreadsearch.period.arrays import Floats, Samples, power_of, whole_rows
 from spreadsearch.period.estimators.cancelling import without_period
 from spreadsearch.period.estimators.conditioning import View, views
 from spreadsearch.period.estimators.lags import lag_profile
@@ -29,7 +29,7 @@ class Comb(NamedTuple):
 
 def spectrum(samples: Samples) -> Spectrum:
     size = min(_BINS, len(samples) // 8)
-    pieces = samples[: len(samples) // size * size].reshape(-1, size)
+    pieces = whole_rows(samples, size)
     power = fft.fftshift(power_of(fft.fft(pieces * np.hanning(size).astype(np.float32))).mean(axis=0)) + 1e-30
     frequencies = fft.fftshift(fft.fftfreq(size))
     shown = (frequencies >= 0) | np.iscomplexobj(samples)

@@ -87,7 +87,7 @@ def estimate_period(
         raise InputError(f"the rate must be a positive number of samples a second, not {rate}")
     if skip < 0:
         raise InputError(f"--skip must be 0 or more samples, not {skip}")
-    periods = None if candidates is None else _checked(candidates)
+    periods = None if candidates is None else _checked_candidates(candidates)
     name, estimator, counts = _method(str(method), periods)
     examined = 0
     for count in counts:
@@ -106,7 +106,7 @@ def estimate_period(
                 finding, examined = estimator(samples, periods), len(samples)
         if finding.period is not None or len(samples) < count:
             break
-    named = {_plain(each.period): each.confidence for each in (finding, *finding.further) if each.period}
+    named = {_int_if_whole(each.period): each.confidence for each in (finding, *finding.further) if each.period}
     period, rate = next(iter(named), None), rate or own_rate
     seconds = period / rate if period and rate else None
     return PeriodEstimate(
@@ -136,11 +136,11 @@ def _per_cent(chance: float) -> str:
     return "over 99.9%" if chance > 0.999 else f"{chance:.1%}"
 
 
-def _plain(period: float) -> float:
+def _int_if_whole(period: float) -> float:
     return int(period) if period == int(period) else float(period)
 
 
-def _checked(candidates: Iterable[float]) -> list[float]:
+def _checked_candidates(candidates: Iterable[float]) -> list[float]:
     periods = sorted({float(period) for period in candidates})
     if not 1 <= len(periods) <= MOST_CANDIDATES or not all(2 <= period <= MOST_SAMPLES / 2 for period in periods):
         raise InputError(f"give 1 to {MOST_CANDIDATES} candidates, each a period of 2 to {MOST_SAMPLES // 2} samples")

@@ -22,7 +22,7 @@ from spreadsearch.predict.recovery.parity import biased_checks, common_taps, del
 
 _SWEEPS = 3
 _BATCH = 1024  # facts decoded together
-_JURY = 100  # facts on which candidate taps are compared
+_COMPARED_FACTS = 100  # facts on which candidate taps are compared
 
 
 @dataclass(frozen=True)
@@ -51,13 +51,13 @@ class Rule:
 
 def learn_rule(facts: Bits) -> Rule | None:
     """The taps and noise rate that describe `facts` (one a row) most briefly, with no hints. None if nothing does."""
-    length, jury = facts.shape[1], facts[:_JURY]
-    best, least = None, float(jury.size)
+    length, compared = facts.shape[1], facts[:_COMPARED_FACTS]
+    best, least = None, float(compared.size)
     for taps in sorted(_candidates(facts) - {()}):
-        errors = int(Rule(taps, 0.1)._decode(jury)[1].sum())
-        cost = (len(jury) + 1) * taps[-1] + errors_cost(jury.size, errors)
+        errors = int(Rule(taps, 0.1)._decode(compared)[1].sum())
+        cost = (len(compared) + 1) * taps[-1] + errors_cost(compared.size, errors)
         if cost < least and taps[-1] < length:
-            best, least = Rule(taps, max(errors / jury.size, 0.001)), cost
+            best, least = Rule(taps, max(errors / compared.size, 0.001)), cost
     return best
 
 

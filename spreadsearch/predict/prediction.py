@@ -17,7 +17,7 @@ from spreadsearch.predict.streams.reading import MAX_BITS, bit_text, read_stream
 
 MAX_MODEL_BITS = 10**5
 _MODEL_CHECKS = 5000
-_OTHER_ORDER = 0.25  # of the time is kept for reading the bytes lowest bit first
+_OTHER_ORDER_SHARE = 0.25  # of the time is kept for reading the bytes lowest bit first
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ def predict_bits(
     if model:
         return _by_model(bits[:length], next, model)
     sizes = [size for size in sorted({8, word}) if word and len(bits) % size == 0]  # of words whose order is open
-    found = _by_register(bits[:length], weights[:length], next, deadline - _OTHER_ORDER * seconds * bool(sizes))
+    found = _by_register(bits[:length], weights[:length], next, deadline - _OTHER_ORDER_SHARE * seconds * bool(sizes))
     for size in sizes:
         # With the bits of each byte reversed, a stream still obeys its recurrence with every delay eight times as long.
         if found.taps is None or (found.step or 1) % 8 == 0:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import fft, ndimage
 
-from spreadsearch.period.arrays import Samples, power_of, tone, unit_power
+from spreadsearch.period.arrays import Samples, power_of, tone, unit_power, whole_rows
 from spreadsearch.period.estimators.cancelling import resampled
 from spreadsearch.period.estimators.conditioning import tapered
 
@@ -24,7 +24,7 @@ class Baseband:
     @property
     def whole_rows(self) -> Samples:
         """Shape (periods, length)."""
-        return self.samples[: len(self.samples) // self.length * self.length].reshape(-1, self.length)
+        return whole_rows(self.samples, self.length)
 
     def rows(self, start: int) -> Samples:
         """A copy with a period a row, of which the second begins at `start`, and zeros outside the record."""
@@ -49,7 +49,7 @@ def baseband(samples: Samples, period: float, *, upper_half: bool) -> Baseband:
     whole, length = resampled(samples, own_period)
     if whole is not samples:
         # Resampling tears a signal that lies across the edge of the band, so it is first moved to the middle.
-        centre = _centre(Baseband(whole, length, period, shift, length).whole_rows) * length
+        centre = _centre(whole_rows(whole, length)) * length
         whole, _ = resampled(samples * tone(-centre / own_period, len(samples)), own_period)
         shift += centre
     return Baseband(unit_power(whole), length, period, shift, round(own_period))

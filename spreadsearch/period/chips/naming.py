@@ -14,8 +14,8 @@ from spreadsearch.period.arrays import Floats
 from spreadsearch.period.chips.extraction import agreement
 
 _SECONDS = 15.0  # a bound on the search for a register, which ends by itself within a second or two
-_PATIENCE = 2  # codes without a register, after which only the quick search is made
-_MOST_NOISE = 0.2  # the share of chips that may differ from a named code's
+_MOST_MISSES = 2  # codes without a register, after which only the quick search is made
+_MOST_DIFFERING = 0.2  # the share of chips that may differ from a named code's
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def identities(codes: Sequence[Floats], *, deployed: bool) -> Iterator[Identity]
     """For codes of soft chips, + for logic 0, in any phase and polarity."""
     misses = 0
     for soft in codes:
-        found = (_deployed(soft) if deployed else None) or _register(soft, quick=misses >= _PATIENCE)
+        found = (_deployed(soft) if deployed else None) or _register(soft, quick=misses >= _MOST_MISSES)
         misses += found is None
         yield found or Identity()
 
@@ -54,7 +54,7 @@ def _deployed(soft: Floats) -> Identity | None:
     if not matches:
         return None
     count, name, prn = min(matches, key=lambda match: match[0])
-    return Identity(name, prn, differing_chips=count) if count <= _MOST_NOISE * len(chips) else None
+    return Identity(name, prn, differing_chips=count) if count <= _MOST_DIFFERING * len(chips) else None
 
 
 def _register(soft: Floats, *, quick: bool) -> Identity | None:
@@ -63,7 +63,7 @@ def _register(soft: Floats, *, quick: bool) -> Identity | None:
 
     bits, weights = decisions(soft)
     fit = find_register(bits, time.monotonic() + _SECONDS, weights, quick=quick).fit
-    if fit is None or fit.noise > _MOST_NOISE or fit.stop - fit.start < len(soft) / 2:
+    if fit is None or fit.noise > _MOST_DIFFERING or fit.stop - fit.start < len(soft) / 2:
         return None
     taps = fit.register.taps
     pair = primitive_pair(taps)

@@ -15,8 +15,8 @@ from spreadsearch.period.chips.waveform import Chips, best_chips, bin_numbers, c
 
 _BLOCKS = 8  # of periods, within which the code's drift is ignored
 _PARTS = 8  # of a period
-_SLIP_CHIPS = 6
-_CLEAR_SLIP = 3.0  # standard deviations
+_NEAR_END_CHIPS = 6
+_FAR_END_LEAD = 3.0  # standard deviations
 _DRIFTS = np.linspace(-0.5, 0.5, 11)  # chips over the record, tried at each turn
 
 
@@ -101,11 +101,11 @@ class Track:
         heads = np.cumsum(rows * self._replicas(template, len(rows)).conj(), axis=1)
         joined = heads[:-1, -1:] - heads[:-1] + heads[1:] * np.complex64(np.exp(-2j * np.pi * self.carrier))
         move = int(power_of(joined).sum(axis=0).argmax()) + 1
-        move += self._slip(move, joined[:, move - 1])
+        move += self._end_offset(move, joined[:, move - 1])
         self.start = (self.start + move) % length
         return fft.fft(np.roll(fft.ifft(template), -move))
 
-    def _slip(self, move: int, symbols: Samples) -> int:
+    def _end_offset(self, move: int, symbols: Samples) -> int:
         """How far the symbols' ends are from `move`, judged without the chips.
 
         A chip on the wrong side of an end is summed with the wrong symbols. It may come out inverted, and hold the end
@@ -121,11 +121,11 @@ class Track:
         )
         gains = (as_tail - as_head).astype(float)
         totals = np.cumsum(gains)
-        near = int(np.where(np.abs(offsets) <= min(_SLIP_CHIPS * chip, length // 4), totals, -np.inf).argmax())
+        near = int(np.where(np.abs(offsets) <= min(_NEAR_END_CHIPS * chip, length // 4), totals, -np.inf).argmax())
         # The totals wander with the noise, so a far end must be clearly better.
         far = int(totals.argmax())
         noise = np.sqrt(chip * np.sum(gains[min(near, far) : max(near, far) + 1] ** 2))
-        return int(offsets[far if totals[far] - totals[near] > _CLEAR_SLIP * noise else near]) + 1
+        return int(offsets[far if totals[far] - totals[near] > _FAR_END_LEAD * noise else near]) + 1
 
     def _best_drift(self, products: Samples) -> float:
         count, bins = len(self.chips.values), bin_numbers(self.record.length)

@@ -89,7 +89,7 @@ class BlindSearch:
         lone_odds = max(lone.segments / (1 + 2 * slow), 1)
         if math.isclose(lone.period, period):
             return period, chance / (chance + (1 - chance) / lone_odds), code.share
-        # Nor does that explain a part of the period at which one waveform still stands alone: it is a tall sidelobe.
+        # If the combs' period shows only one waveform too, there are not several transmitters: it is a tall sidelobe.
         combs_in_doubt = slow < 0.5 or chance < _LEAST_CHANCE or explained(self.view, period).is_alone
         if lone.fit.time_bandwidth < _SHORT_CODE and combs_in_doubt:
             odds = lone.segments if math.isclose(lone.period, code.period) else lone_odds  # two tests then agree

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
-from spreadsearch.period.arrays import Samples, power_of
+from spreadsearch.period.arrays import Samples, power_of, whole_rows
 
 _BLOCK = 256  # periods treated together
 
@@ -39,7 +39,7 @@ def without_period(samples: Samples, period: float) -> Samples:
     Removing it altogether would leave holes in the noise, which repeat as well.
     """
     stretched, length = resampled(samples, period)
-    rows = stretched[: len(stretched) // length * length].reshape(-1, length)
+    rows = whole_rows(stretched, length)
     rest = np.vstack([_flattened(block) for block in np.array_split(rows, math.ceil(len(rows) / _BLOCK))])
     rest = _without_spikes(rest).ravel()
     return rest if stretched is samples else _stretched(rest, period / length)

@@ -17,7 +17,7 @@ _FEWEST_BINS = 32
 _FINE_BINS = 17
 _SKIRT_BINS = 1200  # a narrower band, where lines have most of the power, may be only their leakage
 _FEWEST_COMB_LINES = 8
-_CLOCK_SHARE = 0.8  # a square wave has 8/π² of its power in its fundamental
+_CLOCK_SHARE = 0.82  # a square wave's fundamental has 8/π² of its power, and a little more of its strong lines'
 _TAPER = 0.03  # of the record at each end, to hold in the leakage of strong tones
 
 
@@ -53,7 +53,9 @@ def views(samples: Samples) -> Iterator[View]:
     power = power_of(spectrum)
     if not power.any():
         return
-    plain = View(_levelled(fft.ifft(fft.ifftshift(spectrum)) if real else samples), len(samples) / len(power), True)
+    plain = View(
+        _without_clicks(fft.ifft(fft.ifftshift(spectrum)) if real else samples), len(samples) / len(power), True
+    )
     width = min(max(len(power) // 256, 128), 1024, len(power) // 2) | 1
     line_level = math.log(len(power)) + 3  # noise passes it in one record out of 20
     if _is_white(power, width, line_level + 3):
@@ -85,7 +87,7 @@ def views(samples: Samples) -> Iterator[View]:
         if len(band) >= (min(_SKIRT_BINS, len(white) // 2) if share > 0.5 else _FEWEST_BINS):
             filtered = fft.ifft(white if len(band) == len(white) and not real else fft.ifftshift(white[band]))
             margin = int(1.2 * taper * len(band))  # what is left of a strong tone gathers at the ends
-            kept = _levelled(filtered[margin : len(band) - margin])
+            kept = _without_clicks(filtered[margin : len(band) - margin])
             del filtered
             yield View(kept, size / len(band), colour=_colour(kept) if len(band) < 16 * width else 0.0)
     if count >= _FEWEST_COMB_LINES and 0.02 < share <= 0.2:
@@ -137,7 +139,7 @@ def _band(occupied: NDArray[np.bool_]) -> NDArray[np.intp]:
     return np.asarray((bins[gaps.argmax()] + np.arange(count)) % len(occupied))
 
 
-def _levelled(samples: Samples) -> Samples:
+def _without_clicks(samples: Samples) -> Samples:
     """Unit power with impulses clipped: any two clicks would otherwise look like a period."""
     for _ in range(3):
         samples = unit_power(samples)

@@ -10,7 +10,7 @@ from spreadsearch.period.estimators.conditioning import views
 from spreadsearch.period.estimators.finding import Finding
 from spreadsearch.period.estimators.unspread import unspread_symbol
 
-MOST_PERIODS = 4
+_MOST_SIGNALS = 4
 
 
 def find_periods(samples: Samples) -> Finding:
@@ -18,7 +18,7 @@ def find_periods(samples: Samples) -> Finding:
     known: list[float] = []
     codes: list[tuple[float, Finding]] = []  # with the power of each
     symbol = None
-    finding = _clearest(samples, known)
+    finding = _next_period(samples, known)
     while finding.period is not None:
         unspread = unspread_symbol(samples, finding.period)
         known.append(unspread or finding.period)
@@ -28,12 +28,12 @@ def find_periods(samples: Samples) -> Finding:
             symbol = symbol or round(unspread, 4)
         else:
             codes.append((float(power_of(samples[: len(rest)]).mean() - power_of(rest).mean()), finding))
-        samples, finding = rest, _clearest(rest, known) if len(known) < MOST_PERIODS else Finding(None, 0.0)
+        samples, finding = rest, _next_period(rest, known) if len(known) < _MOST_SIGNALS else Finding(None, 0.0)
     strongest, *further = [each for _, each in sorted(codes, key=lambda pair: -pair[0])] or [finding]
     return replace(strongest, further=tuple(further), unspread_symbol=symbol)
 
 
-def _clearest(samples: Samples, known: Sequence[float]) -> Finding:
+def _next_period(samples: Samples, known: Sequence[float]) -> Finding:
     """From the first view that names a period."""
     confidence, withheld = 0.0, list[float]()
     for view in views(samples):

@@ -7,7 +7,7 @@ is judged as it was received. Cut at its symbols' ends, an unspread signal is on
 import numpy as np
 from scipy import fft
 
-from spreadsearch.period.arrays import Samples, power_of, tone, unit_power
+from spreadsearch.period.arrays import Samples, power_of, tone, unit_power, whole_rows
 from spreadsearch.period.estimators.combs import SHORTEST_PERIOD
 from spreadsearch.period.estimators.conditioning import View
 from spreadsearch.period.estimators.evidence import explained
@@ -50,7 +50,7 @@ def _discriminated(samples: Samples, delay: int) -> Samples:
 
 def _is_pulse(samples: Samples, symbol: float) -> bool:
     length = round(symbol)
-    rows = samples[: len(samples) // length * length].reshape(-1, length)
+    rows = whole_rows(samples, length)
     carrier = power_of(fft.fft(rows, _PADDING * length)).sum(axis=0).argmax() / (_PADDING * length)
     whole_segments = cut(View(samples * tone(-carrier, len(samples))), symbol, min(_TIMINGS, length)).rows[:, 1:-2]
     spectra = power_of(fft.fft(whole_segments)).mean(axis=1)[:, np.unique(_NEARBY_BINS % length)]  # (timings, bins)

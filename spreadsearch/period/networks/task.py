@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from spreadsearch.errors import InputError
 from spreadsearch.learning.recipe import Split
 from spreadsearch.learning.task import Examples, Rows, Task
-from spreadsearch.period.arrays import Samples, unit_power
+from spreadsearch.period.arrays import Samples, unit_power, whole_rows
 from spreadsearch.period.estimators.finding import Finding, likeliest
 from spreadsearch.period.estimators.methods import METHODS, Estimator
 from spreadsearch.period.networks.evaluation import compare, scenarios_like
@@ -46,7 +46,7 @@ class PeriodTask(Task[PeriodSettings]):
             if not set(candidates or ()) <= set(periods):
                 known = ", ".join(f"{period:g}" for period in periods)
                 raise InputError(f"this model knows only the periods {known}: use the default method for others")
-            records = samples[: len(samples) // settings.samples * settings.samples].reshape(-1, settings.samples)
+            records = whole_rows(samples, settings.samples)
             inputs = torch.stack([_inputs(settings.architecture, periods, record) for record in records])
             logits = self.outputs(network, inputs).mean(0).double().numpy()
             return likeliest(candidates or periods, logits[[periods.index(period) for period in candidates or periods]])

@@ -25,12 +25,12 @@ from spreadsearch.codes.formats.text import (
 from spreadsearch.errors import InputError
 
 MAX_LINE = 1 << 27
-_AXIS = re.compile(r"t|n|#|id|no\.?|index|unnamed.*|sample ?(no\.?|number|index)|(time|second).*|t ?[(\[].*")
-_PARTS = r"(i|re|real|in.?phase)(\W.*|_.*)?", r"(q|im|imag\w*|quad\w*)(\W.*|_.*)?"
+_TIME_NAME = re.compile(r"t|n|#|id|no\.?|index|unnamed.*|sample ?(no\.?|number|index)|(time|second).*|t ?[(\[].*")
+_IQ_NAMES = r"(i|re|real|in.?phase)(\W.*|_.*)?", r"(q|im|imag\w*|quad\w*)(\W.*|_.*)?"
 _DAY = re.compile(r"\d\d?\.\d\d?\.\d{2}")  # 1.3.2026, which is not a number with marks of thousands
 _MARKS = {"point": ".", "comma": ",", None: None}
 _PROBE = 1000  # rows that decide the columns
-_DOUBT = "the first row is read as a sample: if it numbers the columns, give --skip 1"
+_FIRST_ROW_NOTE = "the first row is read as a sample: if it numbers the columns, give --skip 1"
 
 
 def read_text_samples(
@@ -48,9 +48,9 @@ def read_text_samples(
     width = max((len(row.cells) for row in probe), default=0)
     numeric = [i for i in range(width) if any(_is_number(_cell(row, i)) for row in probe)]
     names = header(table, width)
-    named = [[i for i, name in enumerate(names) if re.fullmatch(part, name)] for part in _PARTS]
+    named = [[i for i, name in enumerate(names) if re.fullmatch(part, name)] for part in _IQ_NAMES]
     chosen = [column - 1 for column in columns or ()] or (named[0] + named[1] if [*map(len, named)] == [1, 1] else [])
-    used = chosen or [i for i in numeric if not _AXIS.fullmatch(names[i])]
+    used = chosen or [i for i in numeric if not _TIME_NAME.fullmatch(names[i])]
     if not numeric or not used or not all(0 <= column < len(names) for column in used):
         raise InputError(f"no samples in its {len(numeric)} columns of numbers: give one a row, or check --columns")
     mark = _MARKS[decimal] or decimal_mark([_cell(row, i) for row in probe[:_PROBE] for i in used])
@@ -67,7 +67,7 @@ def read_text_samples(
         values = values[:, np.flatnonzero(~(np.diff(values.real, axis=0) >= 0).all(axis=0)).tolist() or [-1]]
     if values.shape[1] > (1 if np.iscomplexobj(values) else 2):
         raise InputError(f"it has {values.shape[1]} columns of samples: give --columns, as in 2,3 for I and Q")
-    return values, _DOUBT if table.doubtful else None
+    return values, _FIRST_ROW_NOTE if table.doubtful else None
 
 
 def _head(path: Path, rows: int) -> bytes:

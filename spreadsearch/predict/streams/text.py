@@ -11,7 +11,7 @@ from spreadsearch.codes.formats.source import text_table
 from spreadsearch.codes.formats.text import SEPARATORS, Row, Table, number, stray, without_counter, without_remarks
 from spreadsearch.errors import InputError
 
-_DOUBT = "the first row is read as bits: if it is the header that pandas writes, delete it"
+_FIRST_ROW_NOTE = "the first row is read as bits: if it is the header that pandas writes, delete it"
 
 
 def text_values(
@@ -21,7 +21,7 @@ def text_values(
     text = re.sub(r"(?<=\b\w\w):(?=\w\w\b)", " ", text) if ":" in text else text  # ff:83:df
     decimal_commas = re.search(r"(?m)^-0,\d+$", text[:4096])
     table = text_table(text, suffix, variable, separators=SEPARATORS.replace(",", "" if decimal_commas else ","))
-    rows, note = _rows(table, text), _DOUBT if table.doubtful else None
+    rows, note = _rows(table, text), _FIRST_ROW_NOTE if table.doubtful else None
     body = " ".join(" ".join(row.cells) for row in rows).replace('"', "").replace("_", "")
     body = body.replace(",", " " if re.search(r",\d*,|, ", body[:4096]) else ".")
     if format not in ("hex", "decimal"):

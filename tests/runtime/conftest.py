@@ -64,15 +64,16 @@ def write_job(tmp_path):
 def write_full_job(write_job):
     """Writes a job with a short run of every method. `slow` steps of the GA come first, to be interrupted."""
     steps = {"nes": 100, "ga": 100, "anneal": 30}
+    lengths = dict.fromkeys(("truncated-gold", "padded-weil", "sidelnikov", "z4"), 30)  # they do not exist at 31
     tables = "".join(
-        f"[methods.{method}]\nsteps = {steps.get(method, 20)}\nlengths = [{32 if '-' in method else 31}]\n"
-        for method in METHODS  # truncated-gold and padded-weil exist only where Gold and Weil codes do not
+        f"[methods.{method}]\nsteps = {steps.get(method, 20)}\nlengths = [{lengths.get(method, 31)}]\n"
+        for method in METHODS
         if method not in ("zero-zone", "barker", "legendre")  # each of these needs an objective of its own
     )
 
     def write(slow=0, **top):
         first = f'[methods.slow]\nmethod = "ga"\nsteps = {slow}\nlengths = [31]\n' if slow else ""
-        return write_job(first + tables, lengths=[31, 32], **top)
+        return write_job(first + tables, lengths=[31, 30], **top)
 
     return write
 

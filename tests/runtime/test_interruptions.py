@@ -10,6 +10,7 @@ import tempfile
 import time
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from unittest import mock
 
 import pandas as pd
 import psutil
@@ -109,7 +110,9 @@ def test_a_job_is_stopped_and_submitted_again(head, write_full_job, undisturbed,
 
 def test_the_tutorial_can_be_followed(head, tmp_path):
     follow = runpy.run_path(str(ROOT / "tests/test_tutorials.py"))["follow"]
-    follow(ROOT / "docs/tutorials/cluster.md", tmp_path, environment=head[1])  # its address overrides the page's
+    # The head's address overrides the page's. A private Ray of an earlier test has left its own token in this process.
+    with mock.patch.dict(os.environ, head[1], clear=True):
+        follow(ROOT / "docs/tutorials/cluster.md", tmp_path)
 
 
 def test_a_job_refuses_results_that_would_be_lost(head, write_job):

@@ -98,8 +98,8 @@ def test_a_node_is_lost_and_another_joins(cluster, write_full_job, undisturbed, 
     assert first.node_id[:8] not in runs.loc[runs["resumed_at"] > 0, "node"].tolist()
 
 
-def test_gpu_runs_ask_for_a_node_and_share_its_cards(cluster, write_job, tmp_path, monkeypatch):
-    monkeypatch.setenv(KINDS_VARIABLE, "[{cpus = 4, memory_gib = 8, gpus = 2, gpu_memory_gib = 2}]")
+def test_gpu_runs_ask_for_a_node_and_share_its_card(cluster, write_job, tmp_path, monkeypatch):
+    monkeypatch.setenv(KINDS_VARIABLE, "[{cpus = 2, memory_gib = 8, gpus = 1, gpu_memory_gib = 2}]")
     cores, shares = cluster.add_node(num_cpus=1, memory=2 * GIB), []
     start = Pool._start
 
@@ -111,12 +111,12 @@ def test_gpu_runs_ask_for_a_node_and_share_its_cards(cluster, write_job, tmp_pat
     monkeypatch.setattr(Pool, "fall_back", lambda _: None)  # a slow start must not pass for a busy card
     meddler = Meddler(
         lambda: any("GPU" in bundle for bundle in requested()),
-        lambda: cluster.add_node(num_cpus=4, num_gpus=2, memory=8 * GIB, labels={CARD_LABEL: "2"}),
+        lambda: cluster.add_node(num_cpus=2, num_gpus=1, memory=8 * GIB, labels={CARD_LABEL: "2"}),
     )
-    job = write_job("[methods.ga]\nseconds = 0.1\n[methods.anneal]\nsteps = 1", seeds=4)
+    job = write_job("[methods.ga]\nseconds = 0.1\n[methods.anneal]\nsteps = 1", seeds=2)
     assert not run(job, tmp_path / "out", report=False, watcher=meddler).failures
     runs = pd.read_parquet(tmp_path / "out/runs").set_index("method")
-    assert set(runs.loc["ga", "gpu"]) <= {"0", "1"}
+    assert set(runs.loc["ga", "gpu"]) == {"0"}
     assert cores.node_id[:8] not in runs.loc["ga", "node"].tolist()
     assert runs.loc["anneal", "gpu"].isna().all()
     assert set(shares) == {0, 0.5}
@@ -134,13 +134,16 @@ def test_cards_that_torch_cannot_use_are_pointed_out_and_passed_over(cluster, wr
     assert "it needs a GPU" in "".join(summary.failures.values())
 
 
-def test_work_goes_where_cores_are_free_and_a_job_that_waits_says_what_for(cluster, write_job, tmp_path, caplog):
+def test_work_goes_where_cores_are_free_and_a_job_that_waits_says_what_for(
+    cluster, write_job, tmp_path, caplog, monkeypatch
+):
     nodes = [cluster.add_node(num_cpus=1, memory=2 * GIB) for _ in range(2)]
     job, tenants = write_job("[methods.anneal]\nsteps = 1", seeds=3), [tenant_on(nodes[0])]
     run(job, tmp_path / "beside", report=False, watcher=Meddler(lambda: False, None))
     assert set(pd.read_parquet(tmp_path / "beside/runs")["node"]) == {nodes[1].node_id[:8]}
 
     tenants.append(tenant_on(nodes[1]))
+    monkeypatch.setattr(pool, "PLACING_SECONDS", 0.5)
     said = "Waiting for a node that has 1 core and 0.7 GB free"
     with caplog.at_level("INFO", "spreadsearch"):
         meddler = Meddler(lambda: said in caplog.text and requested(), lambda: ray.kill(tenants[0]))

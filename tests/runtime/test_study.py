@@ -188,7 +188,7 @@ def test_a_search_by_optuna_resumes_and_grows(tmp_path):
 
 @pytest.mark.ray
 @pytest.mark.usefixtures("private_ray")
-def test_a_study_survives_damage_strays_and_a_move(cli, tmp_path, monkeypatch):
+def test_a_study_survives_damage_strays_and_a_move(cli, tmp_path, monkeypatch, caplog):
     job, out, moved = tmp_path / "job.toml", tmp_path / "out", tmp_path / "moved"
     job.write_text(JOB + GRID)
     write_record = store.write_record
@@ -215,7 +215,9 @@ def test_a_study_survives_damage_strays_and_a_move(cli, tmp_path, monkeypatch):
     (moved / store.IDENTITY).unlink()
     (moved / "curves/Thumbs.db").write_text("pictures")
     (moved / "trials/part-00000 (1).parquet").write_bytes((moved / "trials/part-00000.parquet").read_bytes())
-    assert run(job, moved).finished == 2
+    with caplog.at_level("INFO", "spreadsearch"):
+        assert run(job, moved).finished == 2
+    assert "Ignoring trials/part-00000 (1).parquet, curves/Thumbs.db." in caplog.text
     assert model.read_bytes() == sound
     assert "2 of 2 trials" in (moved / "report.html").read_text()
 
@@ -259,7 +261,8 @@ def test_a_trial_that_no_node_can_hold_is_refused(tmp_path):
 
 @pytest.mark.ray
 @pytest.mark.usefixtures("private_ray")
-def test_a_study_says_what_it_waits_for_and_is_saved_by_ctrl_c_and_at_the_end_of_its_time(tmp_path):
+def test_a_study_says_what_it_waits_for_and_is_saved_by_ctrl_c_and_at_the_end_of_its_time(tmp_path, monkeypatch):
+    monkeypatch.setattr("spreadsearch.runtime.study.tuner.PLACING_SECONDS", 0.5)
     job, out, notes = tmp_path / "job.toml", tmp_path / "out", []
     job.write_text(endless := JOB.replace("epochs = 4", "epochs = 100000"))
     tenant = ray.remote(num_cpus=2)(type("Tenant", (), {})).remote()

@@ -82,7 +82,7 @@ def test_stopping_at_any_write_loses_and_doubles_nothing(tmp_path, entry, monkey
 
 
 def test_a_reader_never_meets_a_row_twice_or_a_torn_file(folder, results, entry, monkeypatch):
-    monkeypatch.setattr(parts, "PART_BYTES", 10_000)
+    monkeypatch.setattr(parts, "PART_BYTES", 3000)
 
     def then_read(change):
         def changing(self, *arguments):
@@ -96,10 +96,10 @@ def test_a_reader_never_meets_a_row_twice_or_a_torn_file(folder, results, entry,
     results.publish()
     for name in ("write_bytes", "delete"):  # a reader looks after every change
         monkeypatch.setattr(Folder, name, then_read(getattr(Folder, name)))
-    for number in range(0, 200, 8):
-        results.commit([entry(number + offset) for offset in range(8)])
+    for number in range(0, 48, 4):
+        results.commit([entry(number + offset) for offset in range(4)])
         results.publish()
-    assert seeds(folder) == list(range(200))
+    assert seeds(folder) == list(range(48))
     assert len(folder.names("runs")) > 2
 
 

@@ -56,7 +56,7 @@ def run_search(
         skipped, begun = len(grid.runs) - len(tasks), sum(task.position is not None for task in tasks)
         watcher.note(f"{len(grid.runs)} runs: {skipped} done, {begun} begun, {len(tasks) - begun} new.")
         stopped = False
-        if machine and not grid.users_classes and _is_brief(tasks, machine):
+        if machine and not grid.users_classes and _is_brief(tasks, machine, grid.job.checkpoint_seconds):
             with stop_request() as stop:
                 tasks, stopped = _run_here(tasks, recorder, stop), stop.is_set()
         if tasks and not stopped:
@@ -89,9 +89,9 @@ def _check_machine(tasks: Sequence[Task], cpus: int | None, watcher: Watcher) ->
     return machine, {"num_cpus": machine.cpus} | ({"num_gpus": 0} if fault else {})
 
 
-def _is_brief(tasks: Sequence[Task], machine: Node) -> bool:
-    """Whether they are new runs for one core, with less work in all than the start of Ray."""
-    if sum(task.seconds + LEAST_RUN_SECONDS for task in tasks) > RAY_START_SECONDS:
+def _is_brief(tasks: Sequence[Task], machine: Node, checkpoint_seconds: float) -> bool:
+    """Whether they are new runs for one core, that all end before Ray would be up, or a checkpoint due."""
+    if sum(task.seconds + LEAST_RUN_SECONDS for task in tasks) > min(RAY_START_SECONDS, checkpoint_seconds):
         return False
     needs = (resources_of(task.cell, None, [machine]) for task in tasks)
     return not any(task.position for task in tasks) and not any(n.threads > 1 or n.gpu or n.workers for n in needs)

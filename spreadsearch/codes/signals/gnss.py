@@ -36,9 +36,6 @@ class Signal:
         codes.flags.writeable = False
         return codes
 
-    def __call__(self) -> Family:
-        return self.codes[: self.usual_size]
-
 
 def _listed_overlay(table: str, base: int, length: int) -> Signal:
     """One that its specification lists chip by chip. Each of these has a chip for every millisecond."""

@@ -129,7 +129,10 @@ def test_peaks_by_scanning_equal_those_of_the_full_sweep(name, kinds, between, l
         patch.setattr(doppler, "WORTH_SCANNING", 0)
         patch.setattr(doppler, "LISTED_A_SHIFT", 300)
         scanned = doppler.doppler_peaks(pairs, sidelobes, Threads())
-    assert scanned == pytest.approx(sweep(pairs, sidelobes, Threads()).peaks, abs=1e-6)
+        worst = doppler.worst_doppler_peaks(pairs, sidelobes, Threads())
+    swept = sweep(pairs, sidelobes, Threads()).peaks
+    assert scanned == pytest.approx(swept, abs=1e-6)
+    assert worst == pytest.approx(swept.max(0), abs=1e-6)
     assert np.cos(np.pi / 4) >= SURE_REACH
 
 

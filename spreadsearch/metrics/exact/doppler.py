@@ -23,8 +23,16 @@ SCAN_ERROR = 2e-3  # the most that the scan's values differ from the true ones, 
 SAMPLED_SIDELOBES = 4_000_000
 
 
-def doppler_peaks(pairs: Pairs, sidelobes: Sidelobes, map: BlockMap) -> NDArray[np.float64]:
-    """The greatest sidelobe magnitude, shaped (shift, correlation, part)."""
+def worst_doppler_peaks(pairs: Pairs, sidelobes: Sidelobes, map: BlockMap) -> NDArray[np.float64]:
+    """The greatest sidelobe magnitude at any shift, shaped (correlation, part)."""
+    return np.asarray(doppler_peaks(pairs, sidelobes, map, every_shift=False).max(0))
+
+
+def doppler_peaks(pairs: Pairs, sidelobes: Sidelobes, map: BlockMap, every_shift: bool = True) -> NDArray[np.float64]:
+    """The greatest sidelobe magnitude, shaped (shift, correlation, part).
+
+    Without `every_shift`, it may be 0 at shifts that are known to be lower than another.
+    """
     shifts = len(sidelobes.shifts)
     if costs.sweep_seconds(pairs.count, sidelobes.length, shifts) < WORTH_SCANNING or shifts < 3:
         return sweep(pairs, sidelobes, map).peaks
@@ -35,11 +43,13 @@ def doppler_peaks(pairs: Pairs, sidelobes: Sidelobes, map: BlockMap) -> NDArray[
         level_passed_by(sidelobes, counts, LISTED_A_SHIFT * shifts / share)
         for counts, share in [((pairs.size, 0), 4), ((0, cross_pairs), 1)]
     ]
-    for _ in range(3):
+    for attempt in range(3):
         _scan_into(peaks, pairs, sidelobes, map, floors)
         # Algebraic codes are far below random ones at some shifts, and then nothing is listed there.
-        missed = [(index, part) for index in range(shifts) for part in parts if not peaks[index, :, part].all()]
-        if sum(part == parts[-1] for _, part in missed) <= 1 + shifts // 20:
+        known = (peaks if every_shift else np.broadcast_to(peaks.max(0), peaks.shape)).all(1)
+        missed = [(index, part) for index in range(shifts) for part in parts if not known[index, part]]
+        # Sweeping a few shifts is quicker than a scan, and each scan with lower floors is slower than the last.
+        if sum(part == parts[-1] for _, part in missed) <= 1 + shifts * 3**attempt // 20:
             break
         floors = [0.85 * floor for floor in floors]
     return np.maximum(peaks, sweep(pairs, sidelobes, map, cells=missed).peaks) if missed else peaks

@@ -7,7 +7,7 @@ import numpy as np
 
 from spreadsearch.codes.family import Family
 from spreadsearch.metrics.blocks import BlockMap, every_core
-from spreadsearch.metrics.exact.doppler import doppler_peaks
+from spreadsearch.metrics.exact.doppler import worst_doppler_peaks
 from spreadsearch.metrics.exact.histogram import Histogram, histogram
 from spreadsearch.metrics.exact.merit import decibels
 from spreadsearch.metrics.exact.neighbours import interference
@@ -40,7 +40,7 @@ def assess(problem: Problem, family: Family, map: BlockMap, counted: Histogram |
             met = np.flatnonzero(counts.any(0))
             totals = (counts[:, met] * norm.terms(met.astype(np.float64))).sum(1)
     elif norm.takes_greatest:
-        peaks = doppler_peaks(pairs, sidelobes, map).max(0)
+        peaks = worst_doppler_peaks(pairs, sidelobes, map)
     else:
         swept = sweep(pairs, sidelobes, map, norm.terms)
         weights = [[sidelobes.weight(part, shift) for part in (AUTO, CROSS)] for shift in sidelobes.shifts]

@@ -4,7 +4,7 @@ import numpy as np
 
 from spreadsearch.codes.family import Family
 from spreadsearch.metrics.blocks import every_core
-from spreadsearch.metrics.exact.doppler import doppler_peaks
+from spreadsearch.metrics.exact.doppler import worst_doppler_peaks
 from spreadsearch.metrics.exact.evaluation import Evaluation
 from spreadsearch.metrics.exact.histogram import histogram
 from spreadsearch.metrics.exact.pairs import Pairs
@@ -38,5 +38,5 @@ def random_peak(like: Evaluation) -> float:
 
 def _worst_sidelobe(chips: Family, sidelobes: Sidelobes) -> float:
     if len(sidelobes.shifts) > 1:
-        return float(doppler_peaks(Pairs.of(chips), sidelobes, every_core()).max().round(6))
+        return float(worst_doppler_peaks(Pairs.of(chips), sidelobes, every_core()).max().round(6))
     return float(max(peaks.max() for peaks in histogram(Pairs.of(chips), sidelobes, ()).pair_peaks.values()))

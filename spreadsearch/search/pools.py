@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from spreadsearch.codes.constructions.registry import free_variants
+from spreadsearch.codes.constructions.registry import free_variants, variants
 from spreadsearch.codes.family import Family
 from spreadsearch.codes.repeats import repeats
 from spreadsearch.metrics.correlations.even import Even
@@ -24,8 +24,7 @@ class Pool:
 @cache
 def member_count(name: str, length: int) -> int:
     """How many codes a construction has at this length, or 0 if it has none that are free."""
-    free = free_variants(name, length)
-    return free[0].count if free else 0
+    return next((each.count for each in variants(name, length) if not each.in_use), 0)
 
 
 def constructions(problem: Problem) -> list[str]:

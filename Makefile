@@ -7,7 +7,7 @@ demo: install
 	$(BIN)/spreadsearch run jobs/demo.toml --results results/demo
 
 test: install
-	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadfile --no-loadscope-reorder
 
 lint: install
 	$(BIN)/ruff check .

@@ -14,6 +14,7 @@ from torch import Tensor
 
 from spreadsearch.errors import InputError
 from spreadsearch.learning.models import model_bytes, pack, unpack
+from spreadsearch.learning.optimiser import Optimiser
 from spreadsearch.learning.recipe import Recipe, merit
 from spreadsearch.learning.task import Examples, Task
 
@@ -52,7 +53,7 @@ class Training:
         with self._own_random_numbers():
             self.network = task.network().to(self.device)
         self._matrices = [weights for weights in self.network.parameters() if weights.ndim > 1]
-        self._optimiser = _optimiser(self.recipe, list(self.network.parameters()))
+        self._optimiser = Optimiser(self.recipe, self.network.parameters())
         self._replayed: Any = None
         self._keep_weights()
 
@@ -94,7 +95,7 @@ class Training:
 
     def snapshot(self) -> bytes:
         groups = {"network": self.network.state_dict(), "kept": self._kept_weights, "random": self._random}
-        groups |= {f"optimiser{index}": state for index, state in self._optimiser.state_dict()["state"].items()}
+        groups |= {f"optimiser{index}": state for index, state in enumerate(self._optimiser.states)}
         tensors = {f"{group}/{name}": tensor for group, members in groups.items() for name, tensor in members.items()}
         return pack(tensors, {"progress": asdict(self.progress)})
 
@@ -107,23 +108,23 @@ class Training:
         self.network.load_state_dict(groups.pop("network"))
         self._kept_weights = groups.pop("kept")
         self._random |= groups.pop("random")
-        state = {int(group.removeprefix("optimiser")): members for group, members in groups.items()}
-        self._optimiser.load_state_dict(self._optimiser.state_dict() | {"state": state})
+        for group, members in groups.items():
+            for name, tensor in members.items():
+                self._optimiser.states[int(group.removeprefix("optimiser"))][name].copy_(tensor)
         self.progress = Progress(**header["progress"])
 
     def _step(self, indices: Tensor) -> None:
         progress, task = self.progress, self.task
-        self._optimiser.param_groups[0]["lr"] = self.recipe.rate_at(self.epoch, progress.seconds)
         inputs, targets = task.augment(Examples(*(part[indices].to(self.device) for part in self._train)))
         outputs = self._forward(inputs)
         loss = task.loss(outputs, targets)
-        self._optimiser.zero_grad()
+        self.network.zero_grad()
         loss.backward()
         if self.recipe.l1:
             for weights in self._matrices:  # the penalty's gradient, without the cost of tracing it
                 if weights.grad is not None:
                     weights.grad.add_(weights.detach().sign(), alpha=self.recipe.l1)
-        self._optimiser.step()
+        self._optimiser.step(self.recipe.rate_at(self.epoch, progress.seconds))
         progress.steps += 1
         progress.seen += len(indices)
         progress.loss_sum += loss.item() * len(indices)
@@ -150,7 +151,7 @@ class Training:
             "epoch": self.epoch,
             "steps": progress.steps,
             "seconds": progress.seconds,
-            "rate": self._optimiser.param_groups[0]["lr"],
+            "rate": self._optimiser.rate,
             "train_loss": progress.loss_sum / progress.seen,
             "train_accuracy": progress.correct_sum / progress.seen,
             "validation_loss": loss,
@@ -179,10 +180,3 @@ class Training:
             self._random["cpu"] = torch.get_rng_state()
             if cuda:
                 self._random["cuda"] = torch.cuda.get_rng_state(self.device)
-
-
-def _optimiser(recipe: Recipe, weights: list[torch.nn.Parameter]) -> torch.optim.Optimizer:
-    if recipe.optimiser == "sgd":
-        return torch.optim.SGD(weights, recipe.rate, recipe.momentum, weight_decay=recipe.weight_decay)
-    betas = (recipe.momentum, 0.999)
-    return torch.optim.AdamW(weights, recipe.rate, betas, weight_decay=recipe.weight_decay, fused=True)

@@ -46,12 +46,11 @@ def draw_facts(
     generator = generator_matrix(taps, inputs + shifts).astype(np.float32)
     found: list[Bits] = []
     for _ in range(_MAX_DRAWS):
-        runs = (seeds_random.integers(2, size=(max(count, 256), degree)).astype(np.float32) @ generator % 2).astype(
-            np.uint8
-        )
-        for group in sliding_window_view(runs, inputs + 1, axis=1):
-            if all(_quarter(fact[:degree]) in _SHARES[split] for fact in group) and group.any():
-                found.extend(group)
+        states = seeds_random.integers(2, size=(max(count, 256), degree)).astype(np.float32)
+        runs = ((states @ generator).astype(np.int32) & 1).astype(np.uint8)
+        groups = sliding_window_view(runs, inputs + 1, axis=1)  # (seed, shift, bit)
+        quarters = np.reshape([_quarter(seed) for seed in groups[..., :degree].reshape(-1, degree)], (-1, shifts))
+        found.extend(groups[np.isin(quarters, _SHARES[split]).all(1) & runs.any(1)].reshape(-1, inputs + 1))
         if len(found) >= count:
             true = np.array(found[:count])
             return Facts(true, true ^ (noise_random.random(true.shape) < noise))

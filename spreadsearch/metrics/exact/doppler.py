@@ -46,7 +46,7 @@ def doppler_peaks(pairs: Pairs, sidelobes: Sidelobes, map: BlockMap, every_shift
     for attempt in range(3):
         _scan_into(peaks, pairs, sidelobes, map, floors)
         # Algebraic codes are far below random ones at some shifts, and then nothing is listed there.
-        known = (peaks if every_shift else np.broadcast_to(peaks.max(0), peaks.shape)).all(1)
+        known = (peaks if every_shift else np.broadcast_to(peaks.max(0), peaks.shape)).min(1) > 0
         missed = [(index, part) for index in range(shifts) for part in parts if not known[index, part]]
         # Sweeping a few shifts is quicker than a scan, and each scan with lower floors is slower than the last.
         if sum(part == parts[-1] for _, part in missed) <= 1 + shifts * 3**attempt // 20:

@@ -3,11 +3,13 @@
 import math
 import sys
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from spreadsearch.runtime.jobs.grid import Cell
 from spreadsearch.search.devices import count_gpus, gpu_fault
 from spreadsearch.store.checkpoints import Position
+
+if TYPE_CHECKING:  # it loads Numba, which a study does without
+    from spreadsearch.runtime.jobs.grid import Cell
 
 MIB = 1 << 20
 LIBRARY_BYTES = 384 * MIB  # a worker process with torch and Numba loaded
@@ -58,7 +60,7 @@ class Resources(NamedTuple):
         return 2.0 ** -math.floor(math.log2(max(1, sharers)))
 
 
-def resources_of(cell: Cell, position: Position | None, nodes: Sequence[Node], spare_threads: int = 1) -> Resources:
+def resources_of(cell: "Cell", position: Position | None, nodes: Sequence[Node], spare_threads: int = 1) -> Resources:
     """A run that has begun keeps its threads and its device, since both change its arithmetic."""
     # Rounded up, in steps of an eighth, so that runs of like size share workers.
     steps = math.ceil(math.log(max(1, cell.memory_bytes / LEAST_RUN_BYTES), 1.125))
@@ -83,7 +85,7 @@ def threads_to_spare(seconds: Iterable[float], nodes: Sequence[Node], most_cpus:
     return next((w for w in widths if min(sum(node.cpus // w for node in nodes), most_cpus / w) >= long_runs), 1)
 
 
-def why_not(cell: Cell, needs: Resources, nodes: Sequence[Node]) -> str:
+def why_not(cell: "Cell", needs: Resources, nodes: Sequence[Node]) -> str:
     """Why none of `nodes` can hold such a worker, and what to do."""
     cores = max((node.cpus for node in nodes), default=0)
     if not cores:

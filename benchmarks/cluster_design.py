@@ -1,9 +1,9 @@
 """One Doppler design on one and on two one-core nodes, with its traffic and serial share, and estimates for 100.
 
-python benchmarks/cluster_design.py [SIZE LENGTH STEPS] [--address HOST:PORT]
+python benchmarks/cluster_design.py [SIZE LENGTH STEPS HERTZ] [--address HOST:PORT]
 
-A step of a large family follows. With an address, it all runs on that cluster: on one core, on all of
-them, and with its GPUs too.
+By default it does a design under a medium orbit's Doppler, one under a low orbit's, and a step of a large family.
+With an address, it all runs on that cluster: on one core, on all of them, and with its GPUs too.
 """
 
 import argparse
@@ -31,6 +31,7 @@ from spreadsearch.search.plan import Plan
 from spreadsearch.search.search import Budget, Search
 
 WORKERS, NODES, LINK_BYTES_A_SECOND = 100, 7, 10e9 / 8
+DESIGNS = [(128, 1023, 60, 8800), (120, 1023, 30, 80_000)]
 LARGE = Problem(10230, 210, Objective(doppler=8800, chip_rate=10.23e6))
 
 
@@ -122,25 +123,31 @@ def one_step(problem, map):
     Search(problem, "relax", Relax.Parameters(), Budget(steps=1000), 0, map=map).advance(0)
 
 
-def main():
-    parser = argparse.ArgumentParser()
-    parser.add_argument("shape", type=int, nargs="*", default=[128, 1023, 60])
-    parser.add_argument("--address")
-    arguments = parser.parse_args()
-    size, length, steps = arguments.shape
-    problem = Problem(length, size, Objective(doppler=8800, chip_rate=1.023e6))
+def compare(size, length, steps, hertz, gpus):
+    problem = Problem(length, size, Objective(doppler=hertz, chip_rate=1.023e6))
 
     def design(problem, map):
         return carry_out(Plan(problem, "relax", {}, Budget(steps=steps), None, 0, "cpu", 1, map)).family
 
+    print(f"{steps} steps over ±{hertz} Hz")
     Relax.warm_up(problem)
+    (alone, family), (shared, again) = measure(problem, design, 1), measure(problem, design)
+    print(f"{alone / shared:.2f} times as quick, with {'the same' if (family == again).all() else 'OTHER'} chips")
+    if gpus:
+        print(f"{alone / measure(problem, design, gpus=True)[0]:.2f} times as quick as on one core")
+
+
+def main():
+    parser = argparse.ArgumentParser()
+    parser.add_argument("shape", type=int, nargs="*")
+    parser.add_argument("--address")
+    arguments = parser.parse_args()
     with connect(arguments.address) if arguments.address else two_nodes():
-        (alone, family), (shared, again) = measure(problem, design, 1), measure(problem, design)
-        print(f"{alone / shared:.2f} times as quick, with {'the same' if (family == again).all() else 'OTHER'} chips")
-        measure(LARGE, one_step)
-        if ray.cluster_resources().get("GPU"):
-            print(f"{alone / measure(problem, design, gpus=True)[0]:.2f} times as quick as on one core")
-            measure(LARGE, one_step, gpus=True)
+        gpus = bool(ray.cluster_resources().get("GPU"))
+        for shape in [arguments.shape] if arguments.shape else DESIGNS:
+            compare(*shape, gpus)
+        for with_gpus in [] if arguments.shape else [False, True][: 1 + gpus]:
+            measure(LARGE, one_step, gpus=with_gpus)
 
 
 if __name__ == "__main__":

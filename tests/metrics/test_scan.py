@@ -1,5 +1,7 @@
 """The scan and its FFT, against plain sums, NumPy and the sweep over every sidelobe."""
 
+import pickle
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -14,6 +16,7 @@ from spreadsearch.metrics.fast import lane_scan
 from spreadsearch.metrics.fast.lane_fft import correlate, plan
 from spreadsearch.metrics.fast.lane_scan import SURE_REACH, LaneScanner
 from spreadsearch.metrics.fast.lanes import LANES, aligned
+from spreadsearch.metrics.fast.listing import Listing
 from spreadsearch.metrics.fast.torch_scan import TorchScanner
 from spreadsearch.metrics.problem import Problem
 from tests.problems import keeping
@@ -147,3 +150,11 @@ def test_the_figures_of_evaluate_equal_the_reference_implementation(oracle, rand
             assert own == pytest.approx(oracle.peak(family, cycles, lags, [kind]), abs=0.051)
             between = oracle.peak(family, cycles, lags, [kind], other)
             assert figures[f"{prefix}against_peak_{kind}"] == pytest.approx(between, abs=0.051)
+
+
+@given(st.sampled_from([0, 1, 255, 256, 8192, 65535]), st.sampled_from([0, 300, 1 << 19]), st.integers(0, 3))
+def test_a_list_arrives_as_it_was_sent(code, lag, count):
+    sent = Listing.empty(count)
+    sent.first[:], sent.second[:], sent.lag[:], sent.layer[:], sent.values[:] = code // 2, code, lag, 3 * lag, 1.5 - 2j
+    for before, after in zip(sent, pickle.loads(pickle.dumps(sent)), strict=True):
+        assert (after.dtype, after.tolist(), after.flags.writeable) == (before.dtype, before.tolist(), True)

@@ -62,7 +62,12 @@ class Listing(NamedTuple):
 
     @classmethod
     def joined(cls, parts: Sequence["Listing"]) -> Self:
-        return cls(*(np.concatenate(column) for column in zip(cls.empty(0), *parts, strict=True)))
+        return cls(*(np.concatenate(each, dtype=each[0].dtype) for each in zip(cls.empty(0), *parts, strict=True)))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Lists are most of a cluster's traffic, so their indices travel in the narrowest type that holds them."""
+        narrow = (column.astype(np.min_scalar_type(column.max(initial=0))) for column in self[:-1])
+        return Listing.joined, ([(*narrow, self.values)],)
 
     def take(self, places: NDArray[np.integer[Any]] | NDArray[np.bool_] | slice) -> "Listing":
         return Listing(*(column[places] for column in self))  # type: ignore[arg-type]

@@ -75,7 +75,8 @@ def sweep_together(proposer: Proposer, rules: Rules, random: np.random.Generator
     """The same. Its chains do not depend on who finds them."""
     problem, watched = proposer.problem, proposer.watched
     near, seed = within_reach(watched.listing, rules.reach), int(random.integers(1 << 63))
-    given = problem, watched.family.copy(), watched.listing.take(near), watched.weights[near], rules, seed
+    weights = watched.weights[near].astype(np.uint8)  # counts of 1 or 2, which may have far to travel
+    given = problem, watched.family.copy(), watched.listing.take(near), weights, rules, seed
     seconds, order = costs.flip_seconds(problem, rules.flips), random.permutation(problem.size).tolist()
     each = max(1, int(problem.size * BLOCK_SECONDS / seconds))
     blocks = [order[first : first + each] for first in range(0, problem.size, each)]
@@ -95,13 +96,13 @@ def warm_up(neighbours: bool, together: bool) -> None:
 
 
 def _prepare(
-    problem: Problem, family: Family, listing: Listing, weights: Floats, rules: Rules, seed: int
+    problem: Problem, family: Family, listing: Listing, weights: NDArray[np.uint8], rules: Rules, seed: int
 ) -> Callable[[Sequence[int]], list[Flips]]:
     own = threading.local()  # a chain flips chips as it goes, which other threads must not see
 
     def of_codes(codes: Sequence[int]) -> list[Flips]:
         if not hasattr(own, "proposer"):
-            own.proposer = Proposer(problem, family, listing, weights)
+            own.proposer = Proposer(problem, family, listing, weights.astype(np.float32))
         return [own.proposer.chain(code, rules, np.random.default_rng([seed, code])) for code in codes]
 
     return of_codes

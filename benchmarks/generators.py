@@ -1,6 +1,6 @@
 """Codes that a generator makes.
 
-python benchmarks/generators.py design [NAME ...]   # design the published tables again: all take 10 minutes
+python benchmarks/generators.py design [NAME ...]   # design the published tables again: all take a quarter of an hour
 python benchmarks/generators.py measure             # their peaks, at rest and under Doppler
 python benchmarks/generators.py lengths             # plain designs beside every built-in family, at 40 lengths
 """
@@ -32,6 +32,7 @@ DESIGNS = {
     "doppler-32x1023": f"--generator any {MOVING} 8.8kHz --seconds 30",
     "doppler-120x1023": f"--generator any {MOVING} 80kHz --seconds 60",
     "doppler-100x4092": f"--generator any {MOVING} 8.8kHz --seconds 90",
+    "doppler-126x10230": f"--generator any {MOVING} 8.8kHz --seconds 180",
 }
 # Lengths of Gold, Kasami, Z4, Sidelnikov and Weil codes, and others drawn at random.
 LENGTHS = [31, 63, 127, 255, 511, 1023, 2047, 4095, 62, 126, 254, 510, 1022, 2046, 4094, 100, 330, 1800, 4092, 4998]
@@ -43,9 +44,9 @@ def design_tables(names):
     TABLES.mkdir(exist_ok=True)
     for name in names or DESIGNS:
         size, length = name.rpartition("-")[2].split("x")
-        options = ["--length", length, "--size", size, *DESIGNS[name].split(), "--out", TABLES / f"{name}.toml"]
+        options = ["--length", length, "--size", size, *DESIGNS[name].split(), "--out", f"{name}.toml"]
         began = time.perf_counter()
-        subprocess.run([sys.executable, "-m", "spreadsearch", "design", *options, "--force"], check=True)
+        subprocess.run([sys.executable, "-m", "spreadsearch", "design", *options, "--force"], cwd=TABLES, check=True)
         print(f"{name}: {time.perf_counter() - began:.0f} s in all\n", flush=True)
 
 

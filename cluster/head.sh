@@ -24,4 +24,5 @@ echo '{}' >"$HOME/ray_bootstrap_config.yaml"
 
 export RAY_AUTH_MODE=token RAY_USAGE_STATS_ENABLED=0 RAY_USAGE_STATS_REPORT_URL=disabled RAY_GRAFANA_HOST=DISABLED
 export RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER=0 # on any system, this is what binds Ray to loopback
-exec ray start --head --block --dashboard-host 127.0.0.1 "$@"
+# Any other Ray on this machine holds the agent's usual port, and a head whose agent has none takes no jobs.
+exec ray start --head --block --dashboard-host 127.0.0.1 --dashboard-agent-listen-port 0 "$@"

@@ -66,7 +66,7 @@ def head():
     """The head of cluster/head.sh, on ports of its own. Gives its process, and the environment of its user."""
     with tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as home:
         with ExitStack() as held:
-            names = ["port", "dashboard-port", "dashboard-agent-listen-port", "ray-client-server-port"]
+            names = ["port", "dashboard-port", "ray-client-server-port"]
             ports = {
                 name: held.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for name in names
             }

@@ -51,7 +51,7 @@ def _recall_plot(recall: pd.DataFrame, line: str, caption: str) -> Plot:
 def _summary(recall: pd.DataFrame) -> Table:
     means = recall.groupby(["scenario", "name", "snr_db"], sort=False)["recall"].mean()
     # Not unstack(sort=False), which puts values in the wrong rows in pandas 2.2.
-    by_snr = 100 * means.unstack().reindex(means.index.droplevel("snr_db").unique())
+    by_snr = 100 * means.unstack().reindex(means.index.droplevel(-1).unique())
     shown = sorted(by_snr.columns)[:8]
     table = by_snr[shown].assign(overall=by_snr.mean(axis=1))[["overall", *shown]].round(1)
     rows = table.reset_index().astype(object).to_numpy().tolist()

@@ -49,9 +49,9 @@ def _recall_plot(recall: pd.DataFrame, line: str, caption: str) -> Plot:
 
 
 def _summary(recall: pd.DataFrame) -> Table:
-    means = recall.groupby(["scenario", "name", "snr_db"], sort=False)["recall"].mean()
+    lines = pd.MultiIndex.from_frame(recall[["scenario", "name"]].drop_duplicates())
     # Not unstack(sort=False), which puts values in the wrong rows in pandas 2.2.
-    by_snr = 100 * means.unstack().reindex(means.index.droplevel(-1).unique())
+    by_snr = 100 * recall.pivot_table("recall", ["scenario", "name"], "snr_db").reindex(lines)
     shown = sorted(by_snr.columns)[:8]
     table = by_snr[shown].assign(overall=by_snr.mean(axis=1))[["overall", *shown]].round(1)
     rows = table.reset_index().astype(object).to_numpy().tolist()
